@@ -1,0 +1,64 @@
+"""What every prover is given, and what it must offer."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from prefect.blocks.core import Block
+from pydantic import ConfigDict
+
+from blocks.trace import Trace
+from lean.challenge import Challenge
+from lean.verdict import Verdict
+from lean.workbench import Workbench
+
+SOLUTION = "Solution.lean"
+
+
+@dataclass(frozen=True)
+class Job:
+    """One round of an attempt."""
+
+    challenge: Challenge
+    #: The prover's own folder. `Solution.lean` starts as the challenge, and is what is judged.
+    workspace: Path
+    lean: Workbench
+    trace: Trace
+    #: When the prover is cancelled, on the clock of `time.monotonic`.
+    deadline: float
+    #: A store folder that outlives the attempt. It is the same when the same piece of work is
+    #: taken up again, and differs between trials.
+    memory: str
+    round: int = 1
+    #: Why the previous round was not accepted.
+    feedback: Verdict | None = None
+    #: A plan or other guidance, in prose.
+    plan: str = ""
+    #: A folder whose prompts override the shipped ones.
+    prompts: Path | None = None
+
+    @property
+    def solution(self) -> Path:
+        return self.workspace / SOLUTION
+
+
+class Prover(Block, ABC):
+    model_config = ConfigDict(extra="forbid")
+
+    #: Whether it spends money, and so needs a cap.
+    paid: ClassVar[bool] = False
+    #: Whether a second round, told why the first failed, can end differently.
+    learns: ClassVar[bool] = True
+
+    async def preflight(self) -> dict[str, str]:
+        """Raise `BadInput` if it cannot run here, spending nothing. Return its tools' versions."""
+        return {}
+
+    @abstractmethod
+    async def work(self, job: Job) -> None:
+        """Improve the workspace, saving as it goes: cancellation can come at any moment.
+
+        Giving up is returning. `OverBudget` ends the attempt, `BadInput` the whole run, and any
+        other exception is a fault that does not count against the prover.
+        """

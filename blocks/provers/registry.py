@@ -1,0 +1,21 @@
+"""Provers by the name of their kind."""
+
+import pkgutil
+
+from blocks.provers.prover import Prover
+from lean.errors import BadInput
+
+# Paths, so that a run imports only the provers that it uses.
+KINDS = {
+    "symbolic": "blocks.provers.symbolic:SymbolicProver",
+    "claude": "blocks.provers.claude:ClaudeProver",
+    "blueprint": "blocks.provers.blueprint:BlueprintProver",
+    "command": "blocks.provers.harness:CommandProver",
+}
+
+
+def prover_type(kind: str) -> type[Prover]:
+    if kind not in KINDS:
+        raise BadInput(f"There is no prover {kind!r}. Choose from: {', '.join(KINDS)}.")
+    found: type[Prover] = pkgutil.resolve_name(KINDS[kind])
+    return found

@@ -1,0 +1,1 @@
+"""Theorists: each proposes conjectures, priorities and main theorems, and decides nothing."""

@@ -1,0 +1,113 @@
+"""What every theorist is shown, and the roles that it fills."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from prefect.blocks.core import Block
+from pydantic import BaseModel, ConfigDict
+
+from blocks.trace import Trace
+from lean.challenge import Prelude
+from lean.statement import Statement, Unfit, freeze
+from lean.workbench import Workbench
+from warehouse.records import Priority
+
+
+class Conjecture(BaseModel):
+    """A proposal. Nothing in it is trusted."""
+
+    model_config = ConfigDict(frozen=True)
+
+    #: A telling name without a namespace. It is changed if it is taken.
+    name: str
+    #: One closed Lean term, such as `∀ {G : Type u} [MyGroup G] (a : G), a * 1 = a`.
+    statement: str
+    #: A sentence for the docstring.
+    doc: str = ""
+    priority: Priority = "medium"
+    #: Plain Lean definitions that the statement needs and the theory lacks.
+    definitions: str = ""
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """A theorem of `Derived.lean`."""
+
+    #: With its namespace.
+    name: str
+    statement: str
+    doc: str
+    #: The theorems of `Derived.lean` that its proof cites.
+    uses: tuple[str, ...]
+    is_main: bool
+
+
+@dataclass(frozen=True)
+class Desk:
+    """The theory as it stands, and the means to ask Lean about it."""
+
+    #: The text and the module name of `Theory.lean`.
+    theory: str
+    module: str
+    agenda: str
+    #: `Derived.lean` so far. It imports the theory, opens its namespaces, declares the
+    #: universes `u v w` and is inside `namespace Derived`; statements are read at its end.
+    prelude: Prelude
+    lemmas: Sequence[Lemma]
+    open: Sequence[Conjecture]
+    refuted: Sequence[Conjecture]
+    dropped: Sequence[Conjecture]
+    #: Proposals that were not admitted: ill-formed, duplicates, or restatements.
+    declined: Sequence[Conjecture]
+    lean: Workbench
+    trace: Trace
+    #: A folder whose prompts override the shipped ones.
+    prompts: Path | None = None
+
+    async def freeze(self, conjecture: Conjecture) -> Statement | Unfit:
+        return await freeze(
+            self.lean.pool, self.prelude, conjecture.statement, conjecture.definitions
+        )
+
+
+class Theorist(Block, ABC):
+    """One instance serves a whole run, and several of its roles may be at work at once."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    paid: ClassVar[bool] = False
+
+    async def preflight(self) -> dict[str, str]:
+        """Raise `BadInput` if it cannot run here, spending nothing. Return its tools' versions."""
+        return {}
+
+    @abstractmethod
+    async def seed(self, desk: Desk) -> list[Conjecture]:
+        """Fill an empty pool, best first. A seeding of which nothing is admitted ends the run."""
+
+    @abstractmethod
+    async def follow_up(self, desk: Desk, settled: Conjecture, holds: bool) -> list[Conjecture]:
+        """What a proved or refuted problem leads to."""
+
+    @abstractmethod
+    async def formalize(self, desk: Desk, prose: str) -> Conjecture | None:
+        """State a user's seed problem in Lean, if this theorist can."""
+
+    @abstractmethod
+    async def prioritize(self, desk: Desk) -> dict[str, Priority]:
+        """New priorities for `desk.open`, by name. A problem that is left out keeps its own."""
+
+    @abstractmethod
+    async def suggest(self, desk: Desk) -> Conjecture | None:
+        """A candidate main theorem, or none. It may be one of `desk.open`."""
+
+    @abstractmethod
+    async def plan(self, desk: Desk, candidate: Conjecture) -> str:
+        """A proof plan in prose."""
+
+    @abstractmethod
+    async def expand(self, desk: Desk, main_theorem: Conjecture) -> list[Conjecture]:
+        """Five new open problems that a proved main theorem leads to."""

@@ -1,0 +1,1 @@
+"""Everything that speaks Lean. Nothing here imports Prefect."""

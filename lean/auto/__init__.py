@@ -1,0 +1,1 @@
+"""Model-free reasoning: signatures, terms, completion and finite models."""

@@ -1,0 +1,70 @@
+"""What is to be proved, frozen before anyone tries."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+
+STANDARD_AXIOMS = ("propext", "Quot.sound", "Classical.choice")
+
+#: A solution refutes the theorem `T` by declaring `theorem T.disproof : ¬ type_of% @T`.
+DISPROOF = "disproof"
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prelude:
+    """The accepted beginning of a growing file, as a chain of parts.
+
+    The first part holds the imports. A Lean process keeps its state after each part, so what
+    continues a prelude costs the same however long the prelude is.
+    """
+
+    text: str
+    parent: Prelude | None = None
+    key: str = field(init=False)
+    header: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        parent = self.parent
+        object.__setattr__(self, "key", digest((parent.key if parent else "") + self.text))
+        object.__setattr__(self, "header", parent.header if parent else self.text)
+
+    def then(self, text: str) -> Prelude:
+        return Prelude(text, self)
+
+    def parts(self, after: frozenset[str] | set[str] = frozenset()) -> list[Prelude]:
+        """The chain in order, leaving out the last part whose key is in `after` and all before."""
+        chain = []
+        part: Prelude | None = self
+        while part is not None and part.key not in after:
+            chain.append(part)
+            part = part.parent
+        return chain[::-1]
+
+    @property
+    def source(self) -> str:
+        return "".join(part.text for part in self.parts())
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """A Lean source with sorried targets, and the axioms that a solution may use.
+
+    With a `prelude`, challenge and solution have no imports of their own: both continue it. Such
+    a solution is bound for a file that users open, so it must consist of plain declarations, and
+    all of it is judged, not only what the targets reach.
+    """
+
+    source: str
+    theorems: tuple[str, ...]
+    definitions: tuple[str, ...] = ()
+    axioms: tuple[str, ...] = STANDARD_AXIOMS
+    #: Private names and unnamed instances depend on the module's name. Equal names, the
+    #: default, let a solution repeat them.
+    module: str = "Solution"
+    solution_module: str = "Solution"
+    prelude: Prelude | None = None

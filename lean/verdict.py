@@ -1,0 +1,55 @@
+"""The judge's ruling on one solution."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Reason = Literal[
+    "ok",
+    "build_failed",
+    "missing_theorem",
+    "statement_mismatch",
+    "illegal_axiom",
+    "kernel_rejected",
+    "resource_limit",
+]
+Claim = Literal["proof", "disproof"]
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A theorem or definition that an accepted solution adds."""
+
+    name: str
+    is_theorem: bool
+    #: The constants that its statement and proof mention, directly or through auxiliaries.
+    uses: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reason: Reason
+    #: What to fix, for a person or a model.
+    detail: str
+    claim: Claim
+    axioms: tuple[str, ...]
+    challenge_hash: str
+    solution_hash: str
+    lean_version: str
+    judge: str
+    judge_version: str
+    sandbox: str
+    #: Seconds by stage; `total` is always there.
+    timings: dict[str, float] = field(default_factory=dict)
+    #: Filled when the challenge has a prelude.
+    declared: tuple[Declared, ...] = ()
+
+    @property
+    def accepted(self) -> bool:
+        return self.reason == "ok"
+
+    @property
+    def unfinished(self) -> bool:
+        """The solution does not build or leaves a `sorry`, as opposed to being refused."""
+        return self.reason == "build_failed" or (
+            self.reason == "illegal_axiom" and "sorryAx" in self.axioms
+        )

@@ -1,0 +1,23 @@
+"""A project with its warm workers and its judge."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from lean.judge import Judge
+from lean.pool import Pool
+from lean.project import Project
+
+
+@dataclass(frozen=True)
+class Workbench:
+    project: Project
+    pool: Pool
+    judge: Judge
+
+
+@contextlib.asynccontextmanager
+async def open_workbench(project: Project, workers: int = 2) -> AsyncIterator[Workbench]:
+    """Processes start when they are first needed, and all end with the block."""
+    async with Pool(project, workers) as pool, Judge(project) as judge:
+        yield Workbench(project, pool, judge)

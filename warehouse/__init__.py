@@ -1,0 +1,1 @@
+"""The store, its records, and the DuckDB warehouse built from them. No Prefect here."""
