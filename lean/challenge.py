@@ -25,16 +25,18 @@ class Prelude:
 
     text: str
     parent: Prelude | None = None
+    module: str = "Derived"
     key: str = field(init=False)
     header: str = field(init=False)
 
     def __post_init__(self) -> None:
         parent = self.parent
-        object.__setattr__(self, "key", digest((parent.key if parent else "") + self.text))
+        before = parent.key if parent else self.module
+        object.__setattr__(self, "key", digest(before + self.text))
         object.__setattr__(self, "header", parent.header if parent else self.text)
 
     def then(self, text: str) -> Prelude:
-        return Prelude(text, self)
+        return Prelude(text, self, self.module)
 
     def parts(self, after: frozenset[str] | set[str] = frozenset()) -> list[Prelude]:
         """The chain in order, leaving out the last part whose key is in `after` and all before."""

@@ -93,6 +93,12 @@ class Child:
         await asyncio.wait([self._draining], timeout=1)
         return code
 
+    async def stop(self, grace: float) -> None:
+        """Ask an unsandboxed process to end, and give it `grace` seconds."""
+        with contextlib.suppress(ProcessLookupError, TimeoutError):
+            self._process.terminate()
+            await asyncio.wait_for(self._process.wait(), grace)
+
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)

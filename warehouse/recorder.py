@@ -54,12 +54,13 @@ class Recorder:
                 name = f"{self._writer}-{next(self._batches):08}.jsonl"
                 await self.put(f"{folder}/{name}", "\n".join(lines))
 
-    async def spent(self) -> float:
-        """The known cost of every model call for this subject so far, in all runs."""
+    async def spent(self, attempt_id: str | None = None) -> float:
+        """The known cost of this subject's model calls in all runs, or of one attempt's."""
         total = 0.0
         for key in await self.keys(f"records/{self.subject}/{LlmCall.table}"):
-            rows = (await self.get(key) or "").split("\n")
-            total += sum(json.loads(row)["cost_usd"] or 0 for row in rows)
+            for row in map(json.loads, (await self.get(key) or "").split("\n")):
+                if attempt_id in (None, row["attempt_id"]):
+                    total += row["cost_usd"] or 0
         return total
 
     async def put(self, key: str, text: str) -> None:

@@ -1,0 +1,267 @@
+"""One attempt: prove, judge, feed back, record. It owns the deadline and the retries."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import tempfile
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from blocks.meter import Meter, OverBudget
+from blocks.provers.prover import SOLUTION, Job, Prover
+from blocks.trace import Trace
+from flows.steps import step
+from flows.workspace import Backup
+from lean.challenge import Challenge
+from lean.errors import BadInput
+from lean.verdict import Verdict
+from lean.workbench import Workbench
+from warehouse.errors import WarehouseError
+from warehouse.recorder import Recorder
+from warehouse.records import Attempt, Entry, Outcome, new_id, now
+
+_SAVE_EVERY = 2.0
+#: Without `max_rounds`, an attempt ends when this many rounds in a row leave the same files.
+_STALE_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a run's attempts work, record and spend."""
+
+    lean: Workbench
+    recorder: Recorder
+    meter: Meter
+
+
+@dataclass(frozen=True)
+class Assignment:
+    #: The store folder that names this piece of work. Given the same one again, an attempt
+    #: returns the result that it had, or goes on from where it was interrupted.
+    key: str
+    problem: str
+    challenge: Challenge
+    prover_name: str
+    prover: Prover
+    timeout: float
+    trial: int = 1
+    max_rounds: int | None = None
+    max_cost: float | None = None
+    plan: str = ""
+    prompts: Path | None = None
+    #: See `Job.memory`; by default a folder under `key`.
+    memory: str | None = None
+
+
+class Result(BaseModel):
+    """How an attempt stands, as kept at `<key>/attempt.json`."""
+
+    format: Literal[1] = 1
+    attempt_id: str = Field(default_factory=new_id)
+    started_at: datetime = Field(default_factory=now)
+    outcome: Outcome = "error"
+    #: False while it runs, after a fault, and when the run's cap rather than its own stopped it.
+    final: bool = False
+    detail: str = ""
+    rounds: int = 0
+    seconds: float = 0.0
+    cost_usd: float | None = 0.0
+    cost_complete: bool = True
+    verdict: Verdict | None = None
+    #: What was judged last.
+    solution: str = ""
+    modules: dict[str, str] = {}
+
+
+async def stored_result(recorder: Recorder, key: str) -> Result | None:
+    text = await recorder.get(f"{key}/attempt.json")
+    return None if text is None else Result.model_validate_json(text)
+
+
+async def attempt(site: Site, assignment: Assignment) -> Result:
+    """A fault that outlasts the retries is the outcome `error`; `BadInput` ends the run."""
+    title = f"{assignment.problem} by {assignment.prover_name}, trial {assignment.trial}"
+    try:
+        return await step("attempt", title, lambda: _take_up(site, assignment))
+    except (BadInput, WarehouseError):
+        raise
+    except Exception as fault:
+        result = await stored_result(site.recorder, assignment.key) or Result()
+        return result.model_copy(update={"outcome": "error", "detail": _describe(fault)})
+
+
+def _describe(fault: Exception) -> str:
+    return f"{type(fault).__name__}: {fault}"
+
+
+async def _take_up(site: Site, assignment: Assignment) -> Result:
+    earlier = await stored_result(site.recorder, assignment.key)
+    if earlier and earlier.final:
+        return earlier
+    with tempfile.TemporaryDirectory(prefix="theorymill-", ignore_cleanup_errors=True) as folder:
+        return await _Attempt(site, assignment, Path(folder).resolve(), earlier).run()
+
+
+class _Attempt:
+    def __init__(
+        self, site: Site, assignment: Assignment, workspace: Path, earlier: Result | None
+    ) -> None:
+        self.site = site
+        self.assignment = assignment
+        self.workspace = workspace
+        self.resumed = earlier is not None
+        self.result = earlier or Result()
+        self.started = time.monotonic() - self.result.seconds
+        self.deadline = self.started + assignment.timeout
+        self.trace = Trace(
+            site.recorder,
+            site.meter.within(assignment.max_cost),
+            self.result.attempt_id,
+            cost_complete=self.result.cost_complete,
+        )
+        self.backup = Backup(site.recorder, self.trace.id, workspace)
+
+    async def run(self) -> Result:
+        await self._begin()
+        result = self.result
+        try:
+            result.outcome = await self._rounds()
+        except Exception as fault:
+            result.outcome, result.detail = "error", _describe(fault)
+            self.trace.say(Entry(role="note", text=result.detail))
+            await self._end()
+            raise
+        own_cap = self.trace.meter.cap
+        result.final = result.outcome != "over_budget" or (
+            own_cap is not None and self.trace.meter.spent >= own_cap
+        )
+        await self._end()
+        return result
+
+    async def _begin(self) -> None:
+        recorder, source = self.site.recorder, self.assignment.challenge.source
+        self.site.lean.judge.expect(self.assignment.challenge)
+        (self.workspace / SOLUTION).write_text(source, encoding="utf-8")
+        if self.resumed:
+            await self.backup.restore()
+            if self.assignment.prover.paid:
+                self.trace.spent = self.trace.meter.spent = await recorder.spent(self.trace.id)
+            self.trace.say(Entry(role="note", text="Resumed from the saved workspace."))
+        else:
+            await recorder.put(f"attempts/{self.trace.id}/Challenge.lean", source)
+            await self._save_progress()
+        recorder.note(self._row(None))
+
+    async def _rounds(self) -> Outcome:
+        result, assignment = self.result, self.assignment
+        stale = 0
+        while True:
+            cut_short = await self._work()
+            left = await self.backup.save()
+            if result.verdict is None or left != (result.solution, result.modules):
+                stale = 0
+                verdict = await self.site.lean.judge.rule(
+                    assignment.challenge, *left, disproof=True
+                )
+                result.verdict = self.trace.judged(verdict)
+                result.solution, result.modules = left
+            stale += 1
+            result.detail = result.verdict.detail
+            if result.verdict.accepted or cut_short != "over_budget":
+                result.rounds += 1
+            if result.verdict.accepted:
+                return "proved" if result.verdict.claim == "proof" else "refuted"
+            if cut_short:
+                return cut_short
+            if assignment.max_rounds:
+                exhausted = result.rounds >= assignment.max_rounds
+            else:
+                exhausted = stale >= _STALE_ROUNDS
+            if exhausted or not assignment.prover.learns or time.monotonic() >= self.deadline:
+                return "unproved" if result.verdict.unfinished else "rejected"
+
+    async def _work(self) -> Outcome | None:
+        """One round of the prover. Says what cut it short, if anything did."""
+        assignment = self.assignment
+        job = Job(
+            challenge=assignment.challenge,
+            workspace=self.workspace,
+            lean=self.site.lean,
+            trace=self.trace,
+            deadline=self.deadline,
+            memory=assignment.memory or f"{assignment.key}/memory",
+            round=self.result.rounds + 1,
+            feedback=self.result.verdict,
+            plan=assignment.plan,
+            prompts=assignment.prompts,
+        )
+        done = asyncio.Event()
+        saving = asyncio.create_task(self._keep_saving(done))
+        clock = asyncio.timeout(self.deadline - time.monotonic())
+        try:
+            async with clock:
+                if assignment.prover.paid:
+                    self.trace.meter.admit()
+                await assignment.prover.work(job)
+        except TimeoutError:
+            if not clock.expired():
+                raise
+            return "timed_out"
+        except OverBudget as cap:
+            self.trace.say(Entry(role="note", text=f"Stopped: {cap}."))
+            return "over_budget"
+        finally:
+            done.set()
+            await saving
+        return None
+
+    async def _keep_saving(self, done: asyncio.Event) -> None:
+        while not done.is_set():
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(done.wait(), _SAVE_EVERY)
+            # A store that is away for a moment must not stop the prover; the next save makes up.
+            with contextlib.suppress(WarehouseError, OSError):
+                await self.backup.save()
+                await self._save_progress()
+
+    async def _save_progress(self) -> None:
+        self._tally()
+        progress = self.result.model_dump_json()
+        await self.site.recorder.put(f"{self.assignment.key}/attempt.json", progress)
+
+    def _tally(self) -> None:
+        self.result.seconds = time.monotonic() - self.started
+        self.result.cost_usd = self.trace.cost_usd
+        self.result.cost_complete = self.trace.cost_complete
+
+    async def _end(self) -> None:
+        # The row first: once the result is final, nobody comes back to write it.
+        self._tally()
+        await self.site.recorder.commit(self._row(self.result.outcome))
+        await self._save_progress()
+
+    def _row(self, outcome: Outcome | None) -> Attempt:
+        result, assignment = self.result, self.assignment
+        lines = "\n".join([result.solution, *result.modules.values()]).splitlines()
+        solved = outcome in ("proved", "refuted")
+        return Attempt(
+            attempt_id=result.attempt_id,
+            problem=assignment.problem,
+            prover=assignment.prover_name,
+            trial=assignment.trial,
+            started_at=result.started_at,
+            outcome=outcome,
+            reason=result.verdict and result.verdict.reason,
+            detail=result.detail or None,
+            rounds=result.rounds,
+            seconds=result.seconds if outcome else None,
+            cost_usd=result.cost_usd if outcome else None,
+            cost_complete=result.cost_complete,
+            proof_lines=sum(1 for line in lines if line.strip()) if solved else None,
+        )

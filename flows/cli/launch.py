@@ -1,0 +1,52 @@
+"""Runs a command's flow: with a server to report to, and stopping cleanly on a signal."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import typer
+
+T = TypeVar("T")
+
+
+def interruptible(work: Callable[[], Awaitable[T]]) -> T:
+    """Ctrl-C and SIGTERM cancel `work`, so that its cleanup runs."""
+
+    async def main() -> T:
+        task = asyncio.current_task()
+        assert task
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        return await work()
+
+    try:
+        return asyncio.run(main())
+    except asyncio.CancelledError:
+        print("theorymill: Interrupted. Run the same command to go on.", file=sys.stderr)
+        raise typer.Exit(130) from None
+
+
+def launch(flow: Callable[[], Awaitable[T]], check: Callable[[], Awaitable[object]]) -> T:
+    """Run `check`, which refuses bad input before a server is started for it, then `flow`.
+
+    Both must import Prefect, and what imports it, only once they are called.
+    """
+    from blocks.settings import Settings
+    from flows import server
+
+    home = Settings().home
+    server.configure(home)
+    # The UI gets the log; the terminal gets the command's own progress and one-line errors.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    logging.lastResort = logging.NullHandler()
+
+    async def work() -> T:
+        await check()
+        async with server.connected(home):
+            return await flow()
+
+    return interruptible(work)

@@ -1,0 +1,54 @@
+"""Opens a run: its record in the store, its cap, and its Lean."""
+
+import contextlib
+import importlib.metadata
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from blocks.settings import Settings
+from lean.errors import BadInput
+from lean.process import NO_SANDBOX, Sandbox
+from lean.toolchain import find_sandbox
+from warehouse.recorder import Recorder
+from warehouse.records import Run, now
+from warehouse.store import open_store
+
+#: The cap of a run that names a paid prover or theorist and no cap of its own, in dollars.
+DEFAULT_CAP = 10.0
+
+
+def check_cap(cap: float | None) -> None:
+    if cap is not None and not 0 <= cap < float("inf"):
+        raise BadInput(f"The cap must be a number of dollars from 0 up, not {cap}.")
+
+
+async def sandbox_for(no_sandbox: bool) -> Sandbox:
+    return NO_SANDBOX if no_sandbox else await find_sandbox()
+
+
+@dataclass
+class OpenRun:
+    recorder: Recorder
+    #: The flow sets this to say why it stopped.
+    stop_reason: str = "finished"
+
+
+@contextlib.asynccontextmanager
+async def recorded(subject: str, run: Run, store: str | None = None) -> AsyncIterator[OpenRun]:
+    """Record the start and the end of a run, however it ends."""
+    versions = run.versions | {"theorymill": importlib.metadata.version("theorymill")}
+    run = run.model_copy(update={"versions": versions})
+    async with Recorder(open_store(store or Settings().store_location), subject) as recorder:
+        await recorder.commit(run)
+        opened = OpenRun(recorder)
+        try:
+            yield opened
+        except Exception as error:
+            opened.stop_reason = f"failed: {error}"
+            raise
+        except BaseException:
+            opened.stop_reason = "interrupted"
+            raise
+        finally:
+            ended = {"at": now(), "ended_at": now(), "stop_reason": opened.stop_reason}
+            recorder.note(run.model_copy(update=ended))

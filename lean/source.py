@@ -1,0 +1,62 @@
+"""Lean source files as text: reading them, and finding their imports."""
+
+import re
+from pathlib import Path
+
+from lean.errors import BadInput
+
+MAX_SOURCE_BYTES = 16 * 2**20
+
+_PART = r"(?:«[^»]*»|[\w'!?]+)"
+_WORD = re.compile(rf"\s*(?:(--[^\n]*)|(/-)(?![-!])|({_PART}(?:\.{_PART})*))")
+_COMMENT_EDGE = re.compile("/-|-/")
+_MODIFIERS = ("module", "prelude", "public", "meta")
+
+
+def read_text(path: Path) -> str:
+    """The file with `\\n` line ends and without a byte-order mark."""
+    try:
+        if path.stat().st_size > MAX_SOURCE_BYTES:
+            raise BadInput(f"{path} is over the limit of {MAX_SOURCE_BYTES >> 20} MiB. Split it.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def header(source: str) -> tuple[str, ...]:
+    """The words of the header. It routes work and orders builds; Lean has the last word."""
+    words: list[str] = []
+    at = 0
+    while found := _WORD.match(source, at):
+        at = found.end()
+        if found[2]:
+            at = _comment_end(source, at)
+        elif word := found[3]:
+            names_module = words[-1:] == ["import"] or words[-2:] == ["import", "all"]
+            if not (names_module or word == "import" or word in _MODIFIERS):
+                break
+            words.append(word)
+    while words[-1:] in (["public"], ["meta"]):
+        words.pop()
+    return tuple(words)
+
+
+def imports(source: str) -> list[str]:
+    return [word for word in header(source) if word not in ("import", "all", *_MODIFIERS)]
+
+
+def module_path(module: str) -> Path:
+    """`A.«b c»` is `A/b c.lean`."""
+    *folders, last = (part.strip("«»") for part in re.findall(_PART, module))
+    return Path(*folders, f"{last}.lean")
+
+
+def _comment_end(source: str, at: int) -> int:
+    depth = 1
+    for edge in _COMMENT_EDGE.finditer(source, at):
+        depth += 1 if edge[0] == "/-" else -1
+        if not depth:
+            return edge.end()
+    return len(source)

@@ -1,0 +1,160 @@
+"""Fixtures for the real things: Lean, the sandbox, a Prefect server and the command line."""
+
+import asyncio
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import platformdirs
+import pytest
+from hypothesis import HealthCheck, settings
+
+from flows import server
+
+ROOT = Path(__file__).parent.parent
+
+# Before Prefect is imported: no test sees the developer's keys, settings or data.
+_SHARED_SERVER = os.environ.get("TEST_PREFECT_API_URL")
+for _name in list(os.environ):
+    if re.match("ANTHROPIC_|CLAUDE|OPENAI_|AWS_|PREFECT_|THEORYMILL_", _name):
+        del os.environ[_name]
+_SESSION = tempfile.TemporaryDirectory(prefix="theorymill-tests-")
+os.environ["XDG_CACHE_HOME"] = str(platformdirs.user_cache_path())
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ["PREFECT_HOME"] = _SESSION.name
+os.environ["THEORYMILL_HOME"] = _SESSION.name
+os.environ["PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW"] = "ignore"
+server.configure(Path(_SESSION.name))
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Each test's own THEORYMILL_HOME."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("THEORYMILL_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+async def project(tmp_path_factory):
+    """An empty bare folder with the real Lean, in the real sandbox."""
+    from lean.project import open_project
+    from lean.toolchain import find_sandbox
+
+    return await open_project(tmp_path_factory.mktemp("project"), await find_sandbox())
+
+
+@pytest.fixture(scope="session")
+async def workbench(project):
+    from lean.workbench import open_workbench
+
+    async with open_workbench(project) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+async def prefect_url():
+    """One server for the session. TEST_PREFECT_API_URL names one that is running already."""
+    if _SHARED_SERVER:
+        yield _SHARED_SERVER
+    else:
+        async with server.running_server(Path(_SESSION.name), server.free_port()) as url:
+            yield url
+
+
+@pytest.fixture
+def prefect(prefect_url):
+    """Flows and tasks that the test calls report to the session's server."""
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    with temporary_settings({PREFECT_API_URL: prefect_url}):
+        yield prefect_url
+
+
+@pytest.fixture
+async def recorder(home):
+    from warehouse.recorder import Recorder
+    from warehouse.store import open_store
+
+    async with Recorder(open_store(str(home / "store")), "test") as opened:
+        yield opened
+
+
+@pytest.fixture
+def trace(recorder):
+    from blocks.meter import Meter
+    from blocks.trace import Trace
+
+    return Trace(recorder, Meter(None))
+
+
+@pytest.fixture
+def site(workbench, recorder, prefect):
+    from blocks.meter import Meter
+    from flows.attempt import Site
+
+    return Site(workbench, recorder, Meter(None))
+
+
+class Cli:
+    """Runs `theorymill` in a scrubbed environment. Tests may change `env`."""
+
+    def __init__(self, env):
+        self.env = env
+
+    def start(self, *arguments, cwd=None):
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "flows.cli", *map(str, arguments)],
+            env=self.env,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    async def __call__(self, *arguments, cwd=None, expect=0):
+        with self.start(*arguments, cwd=cwd) as process:
+            try:
+                out, err = await asyncio.to_thread(process.communicate, timeout=600)
+            finally:
+                process.kill()
+        assert "Traceback" not in err, err
+        assert process.returncode == expect, out + err
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+
+@pytest.fixture
+def cli(home, project):
+    """The command line on its own: a flow that it runs starts an embedded server."""
+    return Cli(
+        {
+            "PATH": f"{project.toolchain.prefix / 'bin'}:{os.environ['PATH']}",
+            "HOME": str(home),
+            "LANG": "C.UTF-8",
+            "COLUMNS": "200",
+            "PYTHONPATH": str(ROOT),
+            "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"],
+            "THEORYMILL_HOME": str(home),
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+    )
+
+
+@pytest.fixture
+def flow_cli(cli, prefect_url):
+    """The command line, reporting to the session's server."""
+    cli.env["PREFECT_API_URL"] = prefect_url
+    return cli
