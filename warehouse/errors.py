@@ -3,3 +3,7 @@
 
 class WarehouseError(Exception):
     """The store or the warehouse cannot do what was asked."""
+
+
+class Unreachable(WarehouseError):
+    """The store does not answer. Trying again later may help."""

@@ -68,6 +68,8 @@ class Attempt(Record):
     #: False when some of the spending could not be seen, so that `cost_usd` is a lower bound.
     cost_complete: bool = True
     proof_lines: int | None = None
+    #: False when the run's cap rather than its own stopped it: it is no miss, and will go on.
+    final: bool = True
 
 
 class Event(Record):
@@ -171,6 +173,12 @@ class Problem(Record):
     #: The attempt that settled it, and for a refuted problem the Lean source of the disproof.
     attempt_id: str | None = None
     disproof: str | None = None
+
+
+TABLES: dict[str, type[Record]] = {
+    kind.table: kind
+    for kind in (Run, Attempt, LlmCall, ToolCall, LeanCheck, Ruling, Theorem, Problem)
+}
 
 
 class Entry(BaseModel):

@@ -1,20 +1,52 @@
-"""The store: named blobs under one key layout."""
+"""The store: named blobs under one key layout, which has a format version."""
 
-import os
-import tempfile
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+from warehouse.errors import WarehouseError
+from warehouse.folder import FolderStore
+
+FORMAT = 1
+MARKER = "theorymill.json"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Access:
+    """What is left out comes from the standard `AWS_*` variables and files."""
+
+    endpoint_url: str | None = None
+    region: str | None = None
+    key_id: str | None = None
+    secret: str | None = field(default=None, repr=False)
 
 
 class Store(Protocol):
-    """Keys are relative, `/`-separated paths. A write is durable and whole when it returns."""
+    """Keys are relative, `/`-separated paths. A write is durable and whole when it returns.
+
+    Every failure is a `WarehouseError`; one that may pass is `Unreachable`.
+    """
 
     location: str
 
     def put(self, key: str, data: bytes) -> None: ...
 
-    def create(self, key: str, data: bytes) -> bool:
-        """Put if absent; say whether this call wrote it."""
+    def create(self, key: str, data: bytes, token: str | None = None) -> bool:
+        """Put if absent; say whether this call wrote it.
+
+        Repeat a call that was `Unreachable` with the same `token`: it may have written.
+        """
+        ...
+
+    def grow(self, key: str, data: bytes) -> None:
+        """Put, unless what is there is at least as long."""
         ...
 
     def get(self, key: str) -> bytes | None: ...
@@ -23,45 +55,56 @@ class Store(Protocol):
         """All keys under the folder `prefix`, sorted."""
         ...
 
-
-class FolderStore:
-    def __init__(self, root: Path) -> None:
-        self.location = str(root)
-        self._root = root
-
-    def _stage(self, key: str, data: bytes) -> tuple[Path, Path]:
-        path = self._root / key
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        return Path(file.name), path
-
-    def put(self, key: str, data: bytes) -> None:
-        staged, path = self._stage(key, data)
-        staged.replace(path)
-
-    def create(self, key: str, data: bytes) -> bool:
-        staged, path = self._stage(key, data)
-        try:
-            path.hardlink_to(staged)
-        except FileExistsError:
-            return False
-        finally:
-            staged.unlink()
-        return True
-
-    def get(self, key: str) -> bytes | None:
-        try:
-            return (self._root / key).read_bytes()
-        except FileNotFoundError:
-            return None
-
-    def keys(self, prefix: str) -> list[str]:
-        found = (self._root / prefix).rglob("[!.]*")
-        return sorted(path.relative_to(self._root).as_posix() for path in found if path.is_file())
+    def sizes(self, prefix: str) -> dict[str, int]:
+        """The same keys, with their sizes in bytes."""
+        ...
 
 
-def open_store(location: str) -> Store:
-    return FolderStore(Path(location))
+def open_store(location: str, access: Access | None = None) -> Store:
+    """The store in a folder or at `s3://bucket/prefix`. Opening writes nothing."""
+    store: Store
+    if location.startswith("s3://"):
+        from warehouse.s3 import S3Store
+
+        store = S3Store(location, access)
+    elif "://" in location:
+        raise WarehouseError(f"{location} is no store. Name a folder, or s3://bucket/prefix.")
+    else:
+        store = FolderStore(Path(location))
+    if (marker := store.get(MARKER)) is not None:
+        _check_format(store, marker)
+    return store
+
+
+def _check_format(store: Store, marker: bytes) -> None:
+    try:
+        found = int(json.loads(marker)["format"])
+    except (ValueError, KeyError, TypeError):
+        raise WarehouseError(
+            f"{store.location}/{MARKER} does not name a format. "
+            "Check that this is a theorymill store, and restore the file or remove it."
+        ) from None
+    if found > FORMAT:
+        raise WarehouseError(
+            f"The store {store.location} has format {found}, and this release reads up to "
+            f"{FORMAT}. Upgrade theorymill, or name another store in THEORYMILL_STORE."
+        )
+
+
+def prepare(store: Store) -> None:
+    """Before writing: mark the format, and probe that a second `create` of one key loses."""
+    marker = json.dumps({"format": FORMAT}).encode()
+    if store.create(MARKER, marker) and store.create(MARKER, marker):
+        raise WarehouseError(
+            f"The store {store.location} ignores conditional writes (If-None-Match), so two runs "
+            "could overwrite each other. Use a service that honours them, or a folder."
+        )
+
+
+def for_each(work: Callable[[str], T], keys: Iterable[str]) -> list[T]:
+    """`work` on every key, several at a time, since a request to S3 is mostly waiting."""
+    pool = ThreadPoolExecutor(8)
+    try:
+        return list(pool.map(work, keys))
+    finally:
+        pool.shutdown(cancel_futures=True)

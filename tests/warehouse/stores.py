@@ -1,0 +1,127 @@
+"""A real MinIO on loopback, for any test. Import the fixtures that you use:
+
+from tests.warehouse.stores import bucket, minio  # noqa: F401
+"""
+
+import asyncio
+import os
+import secrets
+import subprocess
+import time
+from dataclasses import dataclass
+
+import boto3
+import httpx
+import pytest
+
+from flows.server import free_port
+from lean.conda import installed
+from warehouse import segments
+from warehouse.store import Access, open_store
+
+MINIO_VERSION = "2025.01.20.14.49.07"
+
+
+class Minio:
+    """It keeps its port and its data when it is stopped and started."""
+
+    def __init__(self, program, folder):
+        self._program = program
+        self._folder = folder
+        self._address = f"127.0.0.1:{free_port()}"
+        self._process = None
+        self.access = Access(f"http://{self._address}", "us-east-1", "dummy-user", "dummy-secret")
+
+    def start(self):
+        if self._process:
+            return
+        log = self._folder / "minio.log"
+        with log.open("ab") as output:
+            self._process = subprocess.Popen(
+                [self._program, "server", self._folder / "data", "--address", self._address],
+                env={
+                    "PATH": os.defpath,
+                    "HOME": str(self._folder),
+                    "MINIO_ROOT_USER": self.access.key_id,
+                    "MINIO_ROOT_PASSWORD": self.access.secret,
+                    "MINIO_BROWSER": "off",
+                    "MINIO_UPDATE": "off",
+                },
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        deadline = time.monotonic() + 120
+        while not self._ready():
+            assert self._process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+
+    def _ready(self):
+        try:
+            url = f"{self.access.endpoint_url}/minio/health/cluster"
+            return httpx.get(url, trust_env=False, verify=False).is_success
+        except httpx.TransportError:
+            return False
+
+    def stop(self):
+        """At once, as in a crash."""
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+            self._process = None
+
+    def client(self):
+        return boto3.client(
+            "s3",
+            endpoint_url=self.access.endpoint_url,
+            region_name=self.access.region,
+            aws_access_key_id=self.access.key_id,
+            aws_secret_access_key=self.access.secret,
+        )
+
+
+@dataclass
+class Bucket:
+    server: Minio
+    location: str
+
+    def open(self):
+        return open_store(self.location, self.server.access)
+
+    @property
+    def env(self):
+        """The variables that make a command use this store."""
+        access = self.server.access
+        return {
+            "THEORYMILL_STORE": self.location,
+            "AWS_ENDPOINT_URL": access.endpoint_url,
+            "AWS_DEFAULT_REGION": access.region,
+            "AWS_ACCESS_KEY_ID": access.key_id,
+            "AWS_SECRET_ACCESS_KEY": access.secret,
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+
+
+@pytest.fixture(scope="session")
+async def minio(tmp_path_factory):
+    prefix = await installed("minio-server", MINIO_VERSION)
+    server = Minio(prefix / "bin" / "minio", tmp_path_factory.mktemp("minio"))
+    try:
+        await asyncio.to_thread(server.start)
+        yield server
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def bucket(minio):
+    """An empty store in a bucket of its own. A test may leave the server stopped."""
+    minio.start()
+    name = f"test-{secrets.token_hex(6)}"
+    minio.client().create_bucket(Bucket=name)
+    return Bucket(minio, f"s3://{name}/mill")
+
+
+def all_text(store):
+    """Everything in a store, unpacked, for tests that look for a secret in it."""
+    return "\n".join(segments.read(store, key).decode(errors="replace") for key in store.keys(""))

@@ -1,0 +1,154 @@
+"""The warehouse: a DuckDB file that follows a store, and read-only queries on it.
+
+No file is changed in place, because any client that holds one would block the writer. Ingestion
+extends a copy of a private file and renames it. Users get their own copy to open.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from warehouse import segments, spool
+from warehouse.errors import WarehouseError
+from warehouse.folder import disk_errors
+from warehouse.publish import publish
+from warehouse.scripts import connect, fingerprint
+from warehouse.store import Store
+
+Row = dict[str, Any]
+Parameters = Sequence[object] | Mapping[str, object]
+
+#: DuckDB lets a locked-down connection write over its own database with COPY, which EXPLAIN
+#: ANALYZE would run too. CREATE can reach only temporary objects, and PIVOT needs it.
+_HARMLESS = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
+_LOCK_DOWN = "SET enable_external_access = false; SET lock_configuration = true"
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    """The store as it stood when it was opened."""
+
+    _db: duckdb.DuckDBPyConnection
+    #: How many segments this opening read, and how many the store has.
+    ingested: int
+    segments: int
+
+    def query(self, sql: str, parameters: Parameters = ()) -> Answer:
+        """The result of the last statement. A column name that repeats gets a number."""
+        try:
+            statements = self._db.extract_statements(sql)
+            if not statements:
+                raise WarehouseError("The query is empty. Try: show tables")
+            if refused := [each.type.name for each in statements if each.type not in _HARMLESS]:
+                raise WarehouseError(
+                    f"The warehouse answers queries only, not {refused[0]}. "
+                    "For more, attach warehouse.duckdb in a DuckDB client of your own."
+                )
+            cursor = self._db.execute(sql, parameters)
+            return Answer(_distinct([each[0] for each in cursor.description]), cursor.fetchall())
+        except duckdb.Error as error:
+            cause = " ".join(str(error).partition("\n\nLINE ")[0].split())
+            raise WarehouseError(f"{cause} (`show tables` and `describe NAME` help.)") from error
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        answer = self.query(sql, parameters)
+        return [dict(zip(answer.columns, row, strict=True)) for row in answer.rows]
+
+    def view(self, name: str, subject: str) -> list[Row]:
+        """One sweep's or one theory's rows of a view or a table."""
+        return self.rows("FROM query_table(?) WHERE subject = ?", [name, subject])
+
+
+def _distinct(names: list[str]) -> list[str]:
+    taken: list[str] = []
+    for name in names:
+        free, number = name, 0
+        while free in taken:
+            number += 1
+            free = f"{name}_{number}"
+        taken.append(free)
+    return taken
+
+
+@contextlib.contextmanager
+def open_warehouse(store: Store, home: Path, *, rebuild: bool = False) -> Iterator[Warehouse]:
+    """Ingest what is new in `store`, then answer queries. It blocks: use a thread in a flow."""
+    folder = spool.folder_for(store, home / "ingested")
+    file = folder / f"{fingerprint()}.db"
+    spool.deliver(store, home)
+    with _alone(folder.parent):
+        sizes = segments.listed(store, segments.RECORDS)
+        known = None if rebuild else _ingested(file)
+        if known is None or any(sizes.get(key, -1) < size for key, size in known.items()):
+            # Something has left the store, and rows do not say which segment they came from.
+            known = None
+        new = {key: size for key, size in sizes.items() if not known or known.get(key) != size}
+        if known is None or new:
+            _ingest(store, new, file, afresh=known is None)
+        publish(file, home)
+        db = _reader(file)
+    with db:
+        db.execute(_LOCK_DOWN)
+        yield Warehouse(db, len(new), len(sizes))
+
+
+@contextlib.contextmanager
+def _alone(folder: Path) -> Iterator[None]:
+    with disk_errors(f"the home folder {folder.parent}"):
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+def _reader(file: Path) -> duckdb.DuckDBPyConnection:
+    # Readers that spill must not share a folder. DuckDB makes it on demand and removes it.
+    return connect(file, file.parent.parent / f"spill-{secrets.token_hex(8)}", read_only=True)
+
+
+def _ingested(file: Path) -> dict[str, int] | None:
+    """`None` if the file is absent or damaged: the store can rebuild it."""
+    try:
+        with _reader(file) as db:
+            return dict(db.execute("SELECT key, size FROM ingestion.segments").fetchall())
+    except duckdb.Error:
+        return None
+
+
+def _ingest(store: Store, sizes: dict[str, int], file: Path, *, afresh: bool) -> None:
+    from warehouse.ingest import load
+
+    scratch = file.parent / "building"
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    built = scratch / file.name
+    try:
+        if not afresh:
+            shutil.copyfile(file, built)
+        load(store, sizes, built, scratch)
+        built.replace(file)
+    except duckdb.Error as error:
+        cause = str(error).partition("\n")[0]
+        raise WarehouseError(
+            f"Cannot build the warehouse in {file.parent} ({cause}). "
+            "Check the free disk space, then run `theorymill sql --rebuild`."
+        ) from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    for outdated in set(file.parent.glob("*.db")) - {file}:
+        outdated.unlink()
