@@ -84,6 +84,29 @@ async def stored_result(recorder: Recorder, key: str) -> Result | None:
     return None if text is None else Result.model_validate_json(text)
 
 
+def attempt_row(
+    problem: str, prover: str, trial: int, result: Result, outcome: Outcome | None
+) -> Attempt:
+    """Without an outcome, the row of an attempt that is under way."""
+    lines = "\n".join([result.solution, *result.modules.values()]).splitlines()
+    solved = outcome in ("proved", "refuted")
+    return Attempt(
+        attempt_id=result.attempt_id,
+        problem=problem,
+        prover=prover,
+        trial=trial,
+        started_at=result.started_at,
+        outcome=outcome,
+        reason=result.verdict and result.verdict.reason,
+        detail=result.detail or None,
+        rounds=result.rounds,
+        seconds=result.seconds if outcome else None,
+        cost_usd=result.cost_usd if outcome else None,
+        cost_complete=result.cost_complete,
+        proof_lines=sum(1 for line in lines if line.strip()) if solved else None,
+    )
+
+
 async def attempt(site: Site, assignment: Assignment) -> Result:
     """A fault that outlasts the retries is the outcome `error`; `BadInput` ends the run."""
     title = f"{assignment.problem} by {assignment.prover_name}, trial {assignment.trial}"
@@ -125,7 +148,7 @@ class _Attempt:
             self.result.attempt_id,
             cost_complete=self.result.cost_complete,
         )
-        self.backup = Backup(site.recorder, self.trace.id, workspace)
+        self.backup = Backup(site.recorder, self.trace.id, workspace, assignment.prover.redact)
 
     async def run(self) -> Result:
         await self._begin()
@@ -247,21 +270,5 @@ class _Attempt:
         await self._save_progress()
 
     def _row(self, outcome: Outcome | None) -> Attempt:
-        result, assignment = self.result, self.assignment
-        lines = "\n".join([result.solution, *result.modules.values()]).splitlines()
-        solved = outcome in ("proved", "refuted")
-        return Attempt(
-            attempt_id=result.attempt_id,
-            problem=assignment.problem,
-            prover=assignment.prover_name,
-            trial=assignment.trial,
-            started_at=result.started_at,
-            outcome=outcome,
-            reason=result.verdict and result.verdict.reason,
-            detail=result.detail or None,
-            rounds=result.rounds,
-            seconds=result.seconds if outcome else None,
-            cost_usd=result.cost_usd if outcome else None,
-            cost_complete=result.cost_complete,
-            proof_lines=sum(1 for line in lines if line.strip()) if solved else None,
-        )
+        work = self.assignment
+        return attempt_row(work.problem, work.prover_name, work.trial, self.result, outcome)

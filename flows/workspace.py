@@ -1,5 +1,6 @@
 """What a prover left in its workspace, and its copy in the store."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from blocks.provers.prover import SOLUTION
@@ -34,7 +35,10 @@ def collect(workspace: Path) -> tuple[str, dict[str, str]]:
 class Backup:
     """Keeps a workspace's Lean files under `attempts/<id>/files/`."""
 
-    def __init__(self, recorder: Recorder, attempt_id: str, workspace: Path) -> None:
+    def __init__(
+        self, recorder: Recorder, attempt_id: str, workspace: Path, redact: Callable[[str], str]
+    ) -> None:
+        self._redact = redact
         self._recorder = recorder
         self._folder = f"attempts/{attempt_id}/files"
         self._workspace = workspace
@@ -42,6 +46,8 @@ class Backup:
 
     async def save(self) -> tuple[str, dict[str, str]]:
         solution, modules = collect(self._workspace)
+        solution = self._redact(solution)
+        modules = {module: self._redact(text) for module, text in modules.items()}
         files = {module_path(module).as_posix(): text for module, text in modules.items()}
         for name, text in (files | {SOLUTION: solution}).items():
             if self._saved.get(name) != text:

@@ -25,22 +25,31 @@ def read_text(path: Path) -> str:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def header(source: str) -> tuple[str, ...]:
-    """The words of the header. It routes work and orders builds; Lean has the last word."""
-    words: list[str] = []
+def _header_words(source: str) -> list[re.Match[str]]:
+    words: list[re.Match[str]] = []
     at = 0
     while found := _WORD.match(source, at):
         at = found.end()
         if found[2]:
             at = _comment_end(source, at)
         elif word := found[3]:
-            names_module = words[-1:] == ["import"] or words[-2:] == ["import", "all"]
+            before = [each[3] for each in words[-2:]]
+            names_module = before[-1:] == ["import"] or before == ["import", "all"]
             if not (names_module or word == "import" or word in _MODIFIERS):
                 break
-            words.append(word)
-    while words[-1:] in (["public"], ["meta"]):
+            words.append(found)
+    while words and words[-1][3] in ("public", "meta"):
         words.pop()
-    return tuple(words)
+    return words
+
+
+def header(source: str) -> tuple[str, ...]:
+    """The words of the header. It routes work and orders builds; Lean has the last word."""
+    return tuple(word[3] for word in _header_words(source))
+
+
+def header_end(source: str) -> int:
+    return max((word.end() for word in _header_words(source)), default=0)
 
 
 def imports(source: str) -> list[str]:

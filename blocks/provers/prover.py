@@ -55,6 +55,10 @@ class Prover(Block, ABC):
         """Raise `BadInput` if it cannot run here, spending nothing. Return its tools' versions."""
         return {}
 
+    def redact(self, text: str) -> str:
+        """`text`, from the workspace, without the secrets that the prover was given."""
+        return text
+
     @abstractmethod
     async def work(self, job: Job) -> None:
         """Improve the workspace, saving as it goes: cancellation can come at any moment.

@@ -1,0 +1,58 @@
+"""The commands of a source, as Lean sees them."""
+
+from dataclasses import dataclass
+
+from lean.challenge import Prelude
+from lean.pool import Pool
+from lean.statement import Unfit
+
+_TIMEOUT = 3600.0
+
+
+@dataclass(frozen=True)
+class Stated:
+    name: str
+    statement: str
+    doc: str
+
+
+@dataclass(frozen=True)
+class Command:
+    """Offsets count the characters of the source."""
+
+    start: int
+    stop: int
+    #: Where a docstring would go, and where the `:=` of the first declaration stands.
+    modifiers: int | None
+    proof: int | None
+    #: All that it declares under a name of the author's choosing.
+    names: tuple[str, ...]
+    theorems: tuple[Stated, ...]
+    #: After it: the open namespaces and sections, innermost first, and the declared universes.
+    scopes: tuple[str, ...]
+    universes: tuple[str, ...]
+
+
+async def outline(pool: Pool, source: str, prelude: Prelude | None = None) -> list[Command] | Unfit:
+    """Only plain commands are run. Errors are passed over: ask the judge about those."""
+    answer = await pool.ask("outline", {}, source, prelude=prelude, timeout=_TIMEOUT, plain=True)
+    if answer.value is None:
+        return Unfit(answer.check.complaint)
+    places = {0: 0}
+    size = 0
+    for index, character in enumerate(source, 1):
+        size += len(character.encode())
+        places[size] = index
+    return [
+        Command(
+            places[command["start"]],
+            places[command["stop"]],
+            places.get(command["modifiers"]),
+            places.get(command["proof"]),
+            tuple(command["names"]),
+            tuple(Stated(**theorem) for theorem in command["theorems"]),
+            tuple(command["scopes"]),
+            tuple(command["universes"]),
+        )
+        for command in answer.value
+    ]
