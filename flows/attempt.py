@@ -97,6 +97,7 @@ def attempt_row(
         trial=trial,
         started_at=result.started_at,
         outcome=outcome,
+        final=result.final or outcome is None,
         reason=result.verdict and result.verdict.reason,
         detail=result.detail or None,
         rounds=result.rounds,

@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from blocks.settings import Settings
+from blocks.store import find_store
 from lean.errors import BadInput
 from lean.process import NO_SANDBOX, Sandbox
 from lean.toolchain import find_sandbox
 from warehouse.recorder import Recorder
 from warehouse.records import Run, now
-from warehouse.store import open_store
 
 #: The cap of a run that names a paid prover or theorist and no cap of its own, in dollars.
 DEFAULT_CAP = 10.0
@@ -38,7 +38,7 @@ async def recorded(subject: str, run: Run, store: str | None = None) -> AsyncIte
     """Record the start and the end of a run, however it ends."""
     versions = run.versions | {"theorymill": importlib.metadata.version("theorymill")}
     run = run.model_copy(update={"versions": versions})
-    async with Recorder(open_store(store or Settings().store_location), subject) as recorder:
+    async with Recorder(await find_store(store), subject, home=Settings().home) as recorder:
         await recorder.commit(run)
         opened = OpenRun(recorder)
         try:
