@@ -40,8 +40,10 @@ class Verdict:
     sandbox: str
     #: Seconds by stage; `total` is always there.
     timings: dict[str, float] = field(default_factory=dict)
-    #: Filled when the challenge has a prelude.
+    #: Filled when the challenge has a prelude, or the whole solution is judged.
     declared: tuple[Declared, ...] = ()
+    #: Those of `axioms` that are not permitted.
+    illegal: tuple[str, ...] = ()
 
     @property
     def accepted(self) -> bool:
@@ -51,5 +53,7 @@ class Verdict:
     def unfinished(self) -> bool:
         """The solution does not build or leaves a `sorry`, as opposed to being refused."""
         return self.reason == "build_failed" or (
-            self.reason == "illegal_axiom" and "sorryAx" in self.axioms
+            self.reason == "illegal_axiom"
+            and "sorryAx" in self.axioms
+            and set(self.illegal) <= {"sorryAx"}
         )

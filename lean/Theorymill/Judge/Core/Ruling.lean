@@ -1,0 +1,44 @@
+import Theorymill.Judge.Core.Compare
+
+/-! The ruling: replay, compare, walk the axioms. -/
+
+open Lean
+
+namespace Theorymill.Judge
+
+structure Ruling where
+  rejection : Option Rejection
+  refuted : Option Name := none
+  axioms : Array Name := #[]
+
+/-- Accept if `compared` did, and `roots` rest on permitted axioms alone. -/
+def conclude (challenge : Challenge) (compared : Except Rejection Unit) (roots : Array Name) :
+    StateRefT Checked IO Ruling := do
+  if let .error rejection := compared then return { rejection }
+  let axioms := (← roots.mapM axiomsOf).foldl union #[]
+  let illegal := axioms.filter (!challenge.axioms.contains ·)
+  return { axioms, rejection := if illegal.isEmpty then none else some (.illegal roots illegal) }
+
+/-- With `whole`, every declaration counts, not only those that a target reaches. With `disproof`,
+refuting one theorem will do; `universes` suggests the levels at which a disproof does so. -/
+def rule (challenge : Challenge) (solution : Array Declaration) (whole disproof : Bool)
+    (universes : ConstantVal → Expr → List Level) : StateRefT Checked IO Ruling := do
+  if let some (declaration, exception) ← replay solution then
+    return { rejection := some (.kernel declaration exception) }
+  let checked ← get
+  let others := if whole then solution.flatMap (·.getNames.toArray) else #[]
+  let mut ruling ← conclude challenge (compareProof challenge checked)
+    (challenge.theorems ++ challenge.definitions ++ others)
+  for target in if disproof then challenge.theorems else #[] do
+    if ruling.rejection.isNone then break
+    let some statement := (challenge.find target).bind signatureOf | continue
+    let some offered := checked.env.find? (disproofOf target) | continue
+    -- The sorried targets may stay, with the auxiliaries that Lean made for them.
+    let stays (name : Name) := (challenge.theorems ++ challenge.definitions).any fun target =>
+      name == target || target.isPrefixOf name && name.isInternalDetail
+    let compared := compareDisproof challenge checked statement (universes statement offered.type)
+    let concluded ← conclude challenge compared (#[offered.name] ++ others.filter (!stays ·))
+    ruling := { concluded with refuted := target }
+  return ruling
+
+end Theorymill.Judge

@@ -1,0 +1,143 @@
+import Theorymill.Plain
+import Theorymill.Judge.Channel
+import Theorymill.Judge.Writer
+
+/-! The process that elaborates a challenge or a solution and hands over its declarations as data.
+Once it has run a solution, nothing that it says is believed. -/
+
+open Lean Elab
+
+namespace Theorymill.Judge.Elaborator
+
+structure Memory where
+  imported : Option Command.State := none
+  /-- The constants of the source's own modules. -/
+  modules : Constants := {}
+  /-- The state before and after each part of a prelude. -/
+  parts : Std.HashMap String (Command.State × Command.State) := {}
+
+def failed (errors : String) : Reply := { fields := [("errors", shortened 8000 errors)] }
+
+def errorsOf (messages : Array Message) : IO (Option String) := do
+  let errors := messages.filter (·.severity matches .error)
+  if errors.isEmpty then return none
+  return String.join (← (errors.take 20).mapM fun error =>
+    return shortened 3000 (← error.toString)).toList
+
+/-- Compile one of the source's own modules into `folder`. Gives its errors. -/
+def build (folder : System.FilePath) (flags : Array String) (path source : String) :
+    IO (Option String) := do
+  let file := folder / path
+  file.parent.forM IO.FS.createDirAll
+  IO.FS.writeFile file source
+  let done ← IO.Process.output {
+    cmd := "lean", cwd := folder
+    args := flags ++ #[path, "-o", (file.withExtension "olean").toString]
+    env := #[("LEAN_PATH", System.SearchPath.toString (← searchPathRef.get))] }
+  return if done.exitCode == 0 then none else s!"{path} does not compile.\n{done.stdout}{done.stderr}"
+
+def load (request : Json) (input : Parser.InputContext) : IO (Memory × Reply) := do
+  let folder : System.FilePath ← field String request "folder"
+  let own ← field (Array (String × String × String)) request "modules"
+  unless own.isEmpty do searchPathRef.modify (folder :: ·)
+  let mut modules : Constants := {}
+  for (_, path, source) in own do
+    if let some errors ← build folder (← field _ request "flags") path source then
+      return ({}, failed errors)
+  let module ← field String request "module"
+  let point ← loadHeader input module.toName (← field Settings request "settings")
+  if let some errors ← errorsOf point.state.messages.toArray then return ({}, failed errors)
+  for (name, _) in own do modules := modules.add (← readCompiled name.toName).constants
+  return ({ imported := point.state, modules }, {})
+
+/-- The states before and after `input`, or its errors. -/
+def run (memory : Memory) (request : Json) (input : Parser.InputContext) :
+    ExceptT String IO (Command.State × Command.State) := do
+  let (start, header) : Point × MessageLog ← match ← field (Option String) request "after" with
+    | some key =>
+      let some (_, state) := memory.parts[key]? | throwThe IO.Error (.userError "unknown prelude")
+      pure ({ state }, {})
+    | none =>
+      let some state := memory.imported | throwThe IO.Error (.userError "nothing is imported")
+      let (header, parser, messages) ← Parser.parseHeader input
+      if (headerToImports header).map (·.module) != state.env.header.imports.map (·.module) then
+        throw "The imports cannot be read. Write them one to a line, at the top of the file."
+      pure ({ state, parser }, messages)
+  let refuse := if ← field Bool request "plain" then Plain.refuse else fun _ => none
+  let steps ← elaborate input start { cancel := ← IO.CancelToken.new, refuse }
+  if let some errors ← errorsOf (header.toArray ++ steps.flatMap (messagesOf ·.after.state)) then
+    throw errors
+  return (start.state, finalState start.state steps)
+
+/-- The theorems and definitions that the text itself spells out, in order, with what they use. -/
+def declared (env : Environment) (added : Constants) : Json := Id.run do
+  let position (name : Name) : Option Position := do
+    guard (!(privateToUserName name).isInternalDetail && !env.isProjectionFn name)
+    guard (!isAuxRecursor env name && !isNoConfusion env name)
+    return (← declRangeExt.find? (level := .server) env name).selectionRange.pos
+  let mut written := #[]
+  for (name, info) in added do
+    let (some start, .thmInfo _) := (position name, info) | continue
+    written := written.push (start, name, true)
+  for (name, info) in added do
+    if info matches .ctorInfo _ | .recInfo _ | .thmInfo _ | .axiomInfo _ then continue
+    if let some start := position name then written := written.push (start, name, false)
+  let named := written.foldl (·.insert ·.2.1) NameSet.empty
+  let earlier (a b : Position × Name × Bool) := a.1.lt b.1 || a.1 == b.1 && a.2.1.lt b.2.1
+  return .arr <| (written.qsort earlier).map fun (_, name, isTheorem) => Id.run do
+    let mut (pending, seen, used) := ([name], NameSet.empty.insert name, #[])
+    while true do
+      let next :: rest := pending | break
+      pending := rest
+      for each in (declarationOf (added[·]?) next).elim #[] uses do
+        if seen.contains each then continue
+        seen := seen.insert each
+        if added.contains each && !named.contains each then pending := each :: pending
+        else used := used.push each.toString
+    return .arr #[name.toString, isTheorem, toJson used]
+
+def addedBy (before after : Command.State) : Constants :=
+  Constants.add {} (newConstants before.env after.env)
+
+/-- The compiler's own unsafe copies of definitions are no part of the logic. -/
+def logical (constants : Constants) : Array Name :=
+  constants.fold (init := #[]) fun found name info =>
+    if info.isUnsafe || info.isPartial then found else found.push name
+
+def handOver (memory : Memory) (request : Json) (before after : Command.State) : IO Reply := do
+  if ← field Bool request "contained" then
+    if let some reason := Plain.lingering before after then return failed reason
+  let added := addedBy before after
+  let own := added.fold (·.insert · ·) memory.modules
+  let whole ← field Bool request "whole"
+  let roots := (← names request "roots") ++ if whole then logical own else #[]
+  let theorems := own.fold (init := #[]) fun found name info =>
+    if info matches .thmInfo _ && !name.isInternalDetail then found.push name.toString else found
+  let fields := [("declared", if whole then declared after.env added else .arr #[]),
+    ("theorems", toJson (theorems.take 2000))]
+  try return { fields, data := ← Writer.write own roots }
+  catch error => return failed (toString error)
+
+def handle (memory : Memory) (request : Json) (attached : Array ByteArray) : IO (Memory × Reply) := do
+  let source := (attached[0]?.bind String.fromUTF8?).getD ""
+  let input := Parser.mkInputContext source ((request.getObjValAs? String "file").toOption.getD "")
+  match ← field String request "op" with
+  | "load" => load request input
+  | "part" =>
+    let some (before, after) := memory.parts[← field String request "key"]?
+      | throw (.userError "unknown prelude")
+    let added := addedBy before after
+    return (memory, { data := ← Writer.write added (logical added) })
+  | op =>
+    match ← (run memory request input).run with
+    | .error errors => return (memory, failed errors)
+    | .ok (before, after) =>
+      if op != "extend" then return (memory, ← handOver memory request before after)
+      let parts := memory.parts.insert (← field String request "key") (before, after)
+      return ({ memory with parts }, {})
+
+end Theorymill.Judge.Elaborator
+
+def main : IO Unit := do
+  Theorymill.initializeLean
+  Theorymill.Judge.serve {} Theorymill.Judge.Elaborator.handle
