@@ -1,9 +1,98 @@
+import Theorymill.Holes
+import Theorymill.Plain
 import Theorymill.Query
+import Theorymill.Tools.Search
 
-/-! The queries behind a prover's tools. -/
+/-! The queries behind a prover's tools. None disturbs what the worker remembers of the file. -/
+
+open Lean Elab Command
 
 namespace Theorymill.Tools
 
-def queries : List (String × Query) := []
+/-- The state before the command on `line`; without one, before the `end`s that close the file. -/
+private def stateAt (source : Elaborated) (arguments : Json) : IO Command.State := do
+  let steps := match ← argument (Option Nat) arguments "line" with
+    | some line => source.steps.takeWhile fun step =>
+      (source.input.fileMap.toPosition (step.stx.getTailPos?.getD 0)).line < line
+    | none => source.steps.popWhile fun step =>
+      Parser.isTerminalCommand step.stx || step.stx.isOfKind ``Parser.Command.end
+  return finalState source.start steps
+
+private def parseTerm (text : String) (plain : Bool) : CoreM Syntax := do
+  let stx ← ofExcept (Parser.runParserCategory (← getEnv) `term text)
+  if plain then
+    if let some (_, reason) := Plain.refuseTerm stx then throwError reason
+  return stx
+
+private def runTactic (hole : Hole) (block : String) (plain : Bool) : TermElabM (List MVarId) := do
+  let stx ← parseTerm block plain
+  unless stx.isOfKind ``Parser.Term.byTactic do throwError "This is not a sequence of tactics."
+  Term.withoutErrToSorry <| Term.withSynthesize <|
+    Tactic.run hole.goal (Tactic.withoutRecover (Tactic.evalTactic stx[1]))
+
+/-- What `block`, a `by` block, does to the goal of `hole`. -/
+private def outcome (hole : Hole) (block : String) (plain : Bool) : TermElabM Json := do
+  let context := hole.context
+  setEnv context.env.unlockAsync
+  setMCtx context.mctx
+  -- Names that the proof around the hole cannot have used.
+  setNGen { namePrefix := `_try }
+  let inScope (core : Core.Context) := { core with
+    currNamespace := context.currNamespace, openDecls := context.openDecls }
+  withTheReader Core.Context inScope <| withOptions (fun _ => Elab.async.set context.options false) <|
+    Term.withDeclName (context.parentDecl?.getD .anonymous ++ `_try) do
+      let goals ← tryCatchRuntimeEx (runTactic hole block plain) fun error => do
+        logError error.toMessageData
+        return []
+      let messages := (← Core.getMessageLog).toArray
+      Core.resetMessageLog
+      return Json.mkObj [
+        ("goals", toJson (← goals.mapM fun goal => toString <$> Meta.ppGoal goal)),
+        ("failed", messages.any (·.severity matches .error)),
+        ("sorried", (← instantiateMVars (.mvar hole.goal)).hasSorry),
+        ("messages", toJson (← messages.mapM (·.data.toString)))]
+
+def tactics : Query := fun source arguments => do
+  let holes ← source.steps.flatMapM (·.holes)
+  let some hole := holes[← argument Nat arguments "hole"]? | throwError "There is no such `sorry`."
+  let plain ← argument Bool arguments "plain"
+  let before ← get
+  .arr <$> (← argument (Array String) arguments "blocks").mapM fun block => do
+    let result ← liftTermElabM (outcome hole block plain)
+    set before
+    return result
+
+/-- Elaborate commands as if they stood in the file. -/
+def snippet : Query := fun source arguments => do
+  let input := Parser.mkInputContext (← argument String arguments "code") "snippet"
+  let refuse := if ← argument Bool arguments "plain" then Plain.refuse else fun _ => none
+  let cancel ← (← read).cancelTk?.getDM IO.CancelToken.new
+  let steps ← elaborate input { state := ← stateAt source arguments } { cancel, refuse }
+  let messages := (steps.flatMap (messagesOf ·.after.state)).take 50
+  return toJson (← messages.mapM (·.toString))
+
+def search : Query := fun source arguments => do
+  set (← stateAt source arguments)
+  runTermElabM fun _ => do
+    let patterns ← (← argument (Array String) arguments "patterns").mapM fun text => do
+      Search.readPattern (← parseTerm text (← argument Bool arguments "plain"))
+    .arr <$> Search.search (← argument _ arguments "words") patterns (← argument _ arguments "limit")
+
+/-- Where a declaration or an imported module is to be read. -/
+def locate : Query := fun source arguments => do
+  set (← stateAt source arguments)
+  let name := (← argument String arguments "name").toName
+  let isModule := (← getEnv).header.moduleNames.contains name
+  liftTermElabM do
+    let meanings := (← resolveGlobalName name).filter (·.2.isEmpty)
+    let some (constant, _) := meanings.head? | do
+      unless isModule do throwError "No declaration or imported module is named `{name}`."
+      return Json.mkObj [("module", toJson name)]
+    let lines := (← findDeclarationRanges? constant).map fun found =>
+      [found.range.pos.line, found.range.endPos.line]
+    return (← Search.describe constant).setObjVal! "lines" (toJson lines)
+
+def queries : List (String × Query) :=
+  [("tactics", tactics), ("snippet", snippet), ("search", search), ("locate", locate)]
 
 end Theorymill.Tools

@@ -1,0 +1,1 @@
+"""Talking to a model: prices, metered calls, structured answers and the proving agent."""

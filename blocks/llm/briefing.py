@@ -1,0 +1,114 @@
+"""What a proving agent is told about its challenge, and how much of a long text it is shown."""
+
+import math
+import re
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from blocks.llm.calls import BYTES_PER_TOKEN
+from blocks.provers.prover import Job
+from lean.challenge import Prelude
+from lean.project import Project
+from lean.source import imports, module_path, read_text
+from lean.tools.proving import ruling
+from lean.tools.tool import clipped
+from prompts.loader import sections
+
+_SYMBOL = re.compile(r"[^\W_]{2,}|[^\w\s(){}\[\]:,.]")
+#: An import longer than this is a library to be searched, not a theory to be read.
+_THEORY_CHARS = 40_000
+
+
+def most_relevant(texts: Sequence[str], focus: str, room: int) -> list[int]:
+    """The positions, in order, of the texts that share most with `focus` and fit in `room`.
+
+    Rare words and symbols count for more, and of two equal texts the later one wins.
+    """
+    symbols = [set(_SYMBOL.findall(text)) for text in texts]
+    spread = Counter(symbol for each in symbols for symbol in each)
+    wanted = set(_SYMBOL.findall(focus))
+
+    def score(position: int) -> tuple[float, int]:
+        own = symbols[position]
+        shared = math.fsum(math.log(1 + len(texts) / spread[symbol]) for symbol in own & wanted)
+        return shared / math.sqrt(len(own) + 1), position
+
+    chosen = []
+    for position in sorted(range(len(texts)), key=score, reverse=True):
+        if len(texts[position]) < room:
+            room -= len(texts[position]) + 1
+            chosen.append(position)
+    return sorted(chosen)
+
+
+def _without_proofs(part: str) -> str:
+    """For display only: a statement that holds `:=` is merely shown too short."""
+    proof = r"(?ms)^((?:@\[[^\n]*\] )?(?:private )?(?:theorem|lemma) .*?):=.*?(?=^\S|\Z)"
+    return re.sub(proof, r"\1:= …\n", part).strip()
+
+
+def paragraphs(prelude: Prelude) -> list[str]:
+    """What follows the header, roughly declaration by declaration, without the proofs."""
+    parts = (part.text.strip() for part in prelude.parts()[1:])
+    return [_without_proofs(each) for part in parts for each in re.split(r"\n{2,}(?=\S)", part)]
+
+
+def _outline(prelude: Prelude, focus: str, room: int) -> str:
+    """The header, and the statements and definitions that bear most on `focus`."""
+    header, texts = prelude.header, paragraphs(prelude)
+    chosen = [texts[position] for position in most_relevant(texts, focus, room)]
+    left_out = len(texts) - len(chosen)
+    note = [f"-- {left_out} more declarations can be found by searching."] if left_out else []
+    return "\n".join([clipped(header.strip(), room), *chosen, *note])
+
+
+def _own_imports(source: str, project: Project) -> str:
+    """The user's own short modules that `source` imports, such as `Theory.lean`."""
+    folders = [*project.lean_path, *project.source_path]
+    folders = [folder for folder in folders if ".lake" not in folder.parts]
+    files = (folder / module_path(module) for module in imports(source) for folder in folders)
+    short = (file for file in files if file.is_file() and file.stat().st_size <= _THEORY_CHARS)
+    return "\n\n".join(dict.fromkeys(f"-- {file.name}\n{read_text(file)}" for file in short))
+
+
+def opening(job: Job, handover: str, context_tokens: int) -> str:
+    """The first message of a conversation. It takes well under half of the context."""
+    challenge, project = job.challenge, job.lean.project
+    room = context_tokens * BYTES_PER_TOKEN // 16
+    prelude = challenge.prelude
+    solution = job.solution.read_text(encoding="utf-8")
+    setting = [
+        f"Lean {project.toolchain.version}.",
+        f"Theorems to prove: {', '.join(challenge.theorems)}.",
+        *(f"Definition to fill in: {name}." for name in challenge.definitions),
+        f"Permitted axioms: {', '.join(challenge.axioms) or 'none'}.",
+        _allowance(job),
+    ]
+    return sections(
+        setting="\n".join(setting),
+        imported=clipped(
+            _own_imports(prelude.header if prelude else challenge.source, project), room
+        ),
+        prelude=_outline(prelude, f"{challenge.source} {job.plan}", room // 2) if prelude else "",
+        challenge=clipped(challenge.source, room),
+        plan=clipped(job.plan, room),
+        your_notes=clipped(handover, room),
+        solution_so_far="" if solution == challenge.source else clipped(solution, room),
+        last_verdict=clipped(ruling(job.feedback)) if job.feedback and not handover else "",
+    )
+
+
+def continuation(job: Job) -> str:
+    """What a conversation is told when it is taken up again."""
+    return "The theorem is still open. Go on from where you were.\n\n" + sections(
+        setting=_allowance(job),
+        plan=clipped(job.plan),
+        last_verdict=clipped(ruling(job.feedback)) if job.feedback else "",
+    )
+
+
+def _allowance(job: Job) -> str:
+    minutes = max(job.deadline - time.monotonic(), 0) / 60
+    dollars = job.trace.meter.left
+    return f"Left: {minutes:.0f} minutes" + (f" and ${dollars:.2f}." if dollars < math.inf else ".")

@@ -1,0 +1,24 @@
+"""Claude as a prover: one agent on the whole challenge."""
+
+from typing import ClassVar
+
+from pydantic import Field, PositiveInt
+
+from blocks.claude import UsesClaude
+from blocks.llm import agent
+from blocks.provers.prover import Job, Prover
+
+
+class ClaudeProver(Prover, UsesClaude):
+    """Claude edits the solution, checks it, searches the library and submits to the judge."""
+
+    _block_type_name = "Theorymill Claude Prover"
+    paid: ClassVar[bool] = True
+
+    max_turns: PositiveInt | None = Field(None, description="The most replies in one round.")
+
+    async def preflight(self) -> dict[str, str]:
+        return await self.check_access()
+
+    async def work(self, job: Job) -> None:
+        await agent.prove(await self.connect(), job, max_turns=self.max_turns)

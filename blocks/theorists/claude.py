@@ -1,0 +1,177 @@
+"""Claude as a theorist: each role is one structured question about the theory as it stands."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import ClassVar, TypeVar
+
+from pydantic import BaseModel, Field
+
+from blocks.claude import UsesClaude
+from blocks.llm.calls import BYTES_PER_TOKEN, prompt
+from blocks.llm.structured import Question, ask
+from blocks.meter import OverBudget
+from blocks.theorists.portrait import foundation, listed, state
+from blocks.theorists.theorist import Conjecture, Desk, Theorist
+from lean.statement import Unfit
+from lean.tools.tool import clipped
+from prompts.loader import sections
+from warehouse.records import Priority
+
+T = TypeVar("T", bound=BaseModel)
+
+FOLLOW_UPS = 5
+#: How many open problems one call rates.
+_BATCH = 100
+#: The state of the theory is paid for in each call, so it gets less room than a context has.
+_MAX_STATE_CHARS = 45_000
+
+
+class Proposal(BaseModel):
+    name: str
+    statement: str
+    doc: str = ""
+    priority: Priority = "medium"
+    definitions: str = ""
+
+
+class Proposals(BaseModel):
+    conjectures: list[Proposal]
+
+
+class Candidate(BaseModel):
+    reasoning: str = ""
+    conjecture: Proposal | None
+
+
+class Rating(BaseModel):
+    name: str
+    priority: Priority
+
+
+class Ratings(BaseModel):
+    ratings: list[Rating]
+
+
+class Plan(BaseModel):
+    plan: str = Field(min_length=1)
+
+
+class _Sieve:
+    """Keeps the proposals that Lean reads, and words the objection to the others."""
+
+    def __init__(self, desk: Desk, known_too: bool = False) -> None:
+        self.desk = desk
+        self.known_too = known_too
+        self.kept: dict[str, Conjecture] = {}
+
+    async def complaints(self, proposals: Sequence[Proposal]) -> str:
+        found = []
+        for proposal in proposals:
+            conjecture = Conjecture(**proposal.model_dump())
+            frozen = await self.desk.freeze(conjecture)
+            if isinstance(frozen, Unfit):
+                found.append(f"Lean refuses {proposal.name}:\n{clipped(frozen.reason, 2000)}")
+            elif frozen.restates and not self.known_too:
+                found.append(f"{proposal.name} says nothing new: it is `{frozen.restates}`.")
+            else:
+                self.kept.setdefault(frozen.fingerprint, conjecture)
+        return "\n\n".join(found)
+
+
+class ClaudeTheorist(Theorist, UsesClaude):
+    """Claude proposes conjectures, priorities, main theorems and their plans."""
+
+    _block_type_name = "Theorymill Claude Theorist"
+    paid: ClassVar[bool] = True
+
+    async def preflight(self) -> dict[str, str]:
+        return await self.check_access()
+
+    async def seed(self, desk: Desk) -> list[Conjecture]:
+        return await self._several(desk, "seeder")
+
+    async def follow_up(self, desk: Desk, settled: Conjecture, holds: bool) -> list[Conjecture]:
+        subject = {"proved" if holds else "disproved": listed(settled)}
+        return await self._several(desk, "follow_up_expander", sections(**subject))
+
+    async def formalize(self, desk: Desk, prose: str) -> Conjecture | None:
+        return await self._one(desk, "formalizer", sections(prose=clipped(prose)), known_too=True)
+
+    async def prioritize(self, desk: Desk) -> dict[str, Priority]:
+        rated: dict[str, Priority] = {}
+        for start in range(0, len(desk.open), _BATCH):
+            batch = {each.name: each for each in desk.open[start : start + _BATCH]}
+            lines = "\n".join(clipped(listed(each), 1000) for each in batch.values())
+            answer = await self._ask(
+                desk, "open_problem_prioritizer", sections(to_rate=lines), Ratings
+            )
+            ratings = answer.ratings if answer else []
+            rated |= {each.name: each.priority for each in ratings if each.name in batch}
+        return rated
+
+    async def suggest(self, desk: Desk) -> Conjecture | None:
+        return await self._one(desk, "main_theorem_suggester")
+
+    async def plan(self, desk: Desk, candidate: Conjecture) -> str:
+        subject = sections(candidate=listed(candidate))
+        answer = await self._ask(desk, "main_theorem_planner", subject, Plan)
+        return answer.plan if answer else ""
+
+    async def expand(self, desk: Desk, main_theorem: Conjecture) -> list[Conjecture]:
+        subject = sections(proved=listed(main_theorem))
+        return (await self._several(desk, "post_theorem_expander", subject, FOLLOW_UPS))[
+            :FOLLOW_UPS
+        ]
+
+    async def _several(
+        self, desk: Desk, role: str, subject: str = "", wanted: int | None = None
+    ) -> list[Conjecture]:
+        sieve = _Sieve(desk)
+
+        async def review(answer: Proposals) -> str | None:
+            complaints = await sieve.complaints(answer.conjectures)
+            if wanted is None:
+                request = "Send only these again, mended, or leave them out. The others are kept."
+                return complaints and f"{complaints}\n\n{request}"
+            missing = wanted - len(sieve.kept)
+            request = f"{len(sieve.kept)} are kept. Send {missing} more, mended or new."
+            return f"{complaints}\n\n{request}".strip() if missing > 0 else None
+
+        try:
+            await self._ask(desk, role, subject, Proposals, review)
+        except OverBudget:
+            # What is paid for is kept, unless a resumed run could still make it complete.
+            if wanted or not sieve.kept:
+                raise
+        return list(sieve.kept.values())
+
+    async def _one(
+        self, desk: Desk, role: str, subject: str = "", known_too: bool = False
+    ) -> Conjecture | None:
+        sieve = _Sieve(desk, known_too)
+
+        async def review(answer: Candidate) -> str | None:
+            complaints = await sieve.complaints([answer.conjecture] if answer.conjecture else [])
+            return complaints and f"{complaints}\n\nMend it, or return null."
+
+        await self._ask(desk, role, subject, Candidate, review)
+        return next(iter(sieve.kept.values()), None)
+
+    async def _ask(
+        self,
+        desk: Desk,
+        role: str,
+        subject: str,
+        shape: type[T],
+        review: Callable[[T], Awaitable[str | None]] | None = None,
+    ) -> T | None:
+        model = await self.connect()
+        room = model.price.context * BYTES_PER_TOKEN // 8
+        question = Question(
+            role,
+            prompt(f"{role}.md", desk.prompts),
+            f"{state(desk, subject, min(room, _MAX_STATE_CHARS))}\n\n{subject}",
+            shape,
+            shared_prompt=prompt("theorist.md", desk.prompts),
+            shared_material=foundation(desk, room),
+        )
+        return await ask(model, desk.trace, question, review)

@@ -1,0 +1,72 @@
+"""A theory of any size, put into a bounded text for a model."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from blocks.llm.briefing import most_relevant, paragraphs
+from blocks.theorists.theorist import Conjecture, Desk, Lemma
+from lean.tools.tool import clipped
+from prompts.loader import sections
+
+_DEFINITION = re.compile(r"(?m)^(?:@\[.*\] |\w+ )?(?:def|abbrev|structure|class|inductive) ")
+
+
+def foundation(desk: Desk, room: int) -> str:
+    """What stays the same from call to call, and so is cached."""
+    return sections(
+        theory=clipped(desk.theory, room),
+        agenda=clipped(desk.agenda, room // 4),
+        header=clipped(desk.prelude.header, room // 4),
+    )
+
+
+def listed(conjecture: Conjecture) -> str:
+    return f"{conjecture.definitions}\n{conjecture.name} : {conjecture.statement}".strip()
+
+
+def state(desk: Desk, focus: str, room: int) -> str:
+    """Without a `focus`, what is recent and what the agenda names stand in for one."""
+    focus = focus or " ".join([desk.agenda, *(each.statement for each in desk.lemmas[-10:])])
+    definitions = [each for each in paragraphs(desk.prelude) if _DEFINITION.search(each)]
+
+    def problems(conjectures: Sequence[Conjecture], share: int) -> str:
+        return _selected(list(map(listed, conjectures)), focus, room // share)
+
+    return sections(
+        definitions=_selected(definitions, focus, room // 8),
+        theorems=_theorems(desk.lemmas, focus, room // 2),
+        open=problems(desk.open, 6),
+        refuted=problems(desk.refuted, 16),
+        dropped=problems(desk.dropped, 16),
+        declined=problems(desk.declined, 16),
+    )
+
+
+def _selected(texts: Sequence[str], focus: str, room: int) -> str:
+    return _shown(texts, most_relevant(texts, focus, room))
+
+
+def _shown(texts: Sequence[str], positions: Sequence[int]) -> str:
+    more = [f"({len(texts) - len(positions)} more)"] if len(positions) < len(texts) else []
+    return "\n".join([*(texts[position] for position in positions), *more])
+
+
+def _theorems(lemmas: Sequence[Lemma], focus: str, room: int) -> str:
+    """A third of the room is for the landmarks: main theorems, and those cited most."""
+    cited = Counter(name for lemma in lemmas for name in lemma.uses)
+    lines = [_line(lemma, cited[lemma.name]) for lemma in lemmas]
+    ranks = [(lemma.is_main, cited[lemma.name], at) for at, lemma in enumerate(lemmas)]
+    landmarks, left = set(), room // 3
+    for *_, position in sorted(ranks, reverse=True):
+        if len(lines[position]) < left:
+            left -= len(lines[position]) + 1
+            landmarks.add(position)
+    others = [position for position in range(len(lines)) if position not in landmarks]
+    near = most_relevant([lines[each] for each in others], focus, room - room // 3 + left)
+    return _shown(lines, sorted(landmarks | {others[each] for each in near}))
+
+
+def _line(lemma: Lemma, citations: int) -> str:
+    marks = ["main theorem"] * lemma.is_main + [f"cited {citations}×"] * (citations > 0)
+    return f"{lemma.name} : {lemma.statement}" + (f"  -- {', '.join(marks)}" if marks else "")

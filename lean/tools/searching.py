@@ -1,0 +1,101 @@
+"""Tools that search and read the imported library, offline."""
+
+import re
+import textwrap
+from typing import Any
+
+from pydantic import Field, PositiveInt
+
+from lean.errors import BadInput
+from lean.project import Project
+from lean.source import module_path, read_text
+from lean.tools.files import page
+from lean.tools.proving import OnFile
+from lean.tools.tool import Misuse, Workspace, clipped
+
+_RESULTS = 25
+_LINES_AROUND = 5
+
+
+def _entry(found: dict[str, Any]) -> str:
+    home = found["module"] or ("here; it has a sorry" if found["sorried"] else "here")
+    return f"{clipped(found['signature'], 600)}  -- {home}"
+
+
+class Search(OnFile):
+    """Find declarations of the file and of its imports by name, by type, or by both. A result
+    satisfies everything that is given."""
+
+    tool_name = "search"
+
+    name: str = ""
+    """Pieces of the name in any order and case, such as `list reverse append`."""
+    patterns: list[str] = Field([], max_length=8)
+    """What the type must contain: a constant such as `Nat.gcd`, or a term with holes such as
+    `List.length (_ ++ _)`, `?a * ?b = ?b * ?a` or `_ < _ → _ ≤ _`."""
+
+    async def run(self, workspace: Workspace) -> str:
+        # Lean lowers the case of ASCII letters only.
+        words = re.sub("[A-Z]", lambda letter: letter[0].lower(), self.name).split()
+        if not (words or self.patterns):
+            raise Misuse("Give `name`, `patterns` or both.")
+        source = workspace.context(self.path)
+        answer = await workspace.ask(
+            "search", source, words=words, patterns=self.patterns, limit=_RESULTS + 1
+        )
+        more = ["[There are more. Narrow the search.]"] if len(answer.value) > _RESULTS else []
+        found = [*map(_entry, answer.value[:_RESULTS]), *more]
+        return "\n".join(found) or "Nothing matches. Ask for less, or prove the fact yourself."
+
+
+class ExactSearch(OnFile):
+    """Run `exact?` on a statement: find a lemma that proves it in one step. For the goal of a
+    `sorry`, pass `exact?` to try_tactics instead."""
+
+    tool_name = "exact_search"
+
+    statement: str
+    """A closed proposition, such as `∀ a b : Nat, a ≤ b → a < b + 1`."""
+
+    async def run(self, workspace: Workspace) -> str:
+        source = workspace.context(self.path)
+        # Above the first `sorry`, or the unproved theorem would be found as its own proof.
+        holes = (await workspace.check(source)).holes
+        code = f"example :\n{textwrap.indent(self.statement, '    ')} := by\n  exact?"
+        line = holes[0].line if holes else None
+        return "\n".join((await workspace.ask("snippet", source, code=code, line=line)).value)
+
+
+def _source_of(module: str, project: Project) -> str | None:
+    shipped = project.toolchain.sources
+    for folder in (*project.source_path, *project.lean_path, shipped, shipped / "lake"):
+        if (file := folder / module_path(module)).is_file():
+            try:
+                return read_text(file)
+            except BadInput as error:
+                raise Misuse(str(error)) from None
+    return None
+
+
+class ReadSource(OnFile):
+    """Read the source of an imported declaration, or of an imported module."""
+
+    tool_name = "read_source"
+
+    name: str
+    """Such as `List.reverse_append` or `Init.Data.List.Lemmas`."""
+    line: PositiveInt | None = None
+    """Read on from this line of its file."""
+
+    async def run(self, workspace: Workspace) -> str:
+        found = (await workspace.ask("locate", workspace.context(self.path), name=self.name)).value
+        parts = [_entry(found)] if "signature" in found else []
+        text = _source_of(found["module"], workspace.lean.project) if found["module"] else None
+        if text is None or (parts and not found["lines"] and not self.line):
+            parts += [found.get("doc") or "", "Its source is not at hand. Try `#print`."]
+        elif self.line or not parts:
+            return page(text, self.line or 1)
+        else:
+            first, last = found["lines"]
+            parts.append(page(text, max(first - _LINES_AROUND, 1), last + _LINES_AROUND))
+        return "\n".join(filter(None, parts))
