@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 from prefect.blocks.core import Block
 from prefect.exceptions import PrefectException
@@ -22,7 +21,6 @@ class _Variables(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="THEORYMILL_", env_ignore_empty=True)
 
     model: str = DEFAULT_MODEL
-    prices: Path | None = None
     max_calls: PositiveInt = 8
     claude_block: str | None = None
 
@@ -51,7 +49,7 @@ class Claude(Block):
     async def model(self, name: str, effort: Effort = "high") -> Model:
         """Raises `BadInput` if the model has no price."""
         variables = _variables()
-        price = price_of(name, variables.prices and variables.prices.expanduser())
+        price = price_of(name)
         saved = await _saved(variables.claude_block) if not self.api_key else Claude()
         secret = self.api_key or saved.api_key
         key = secret.get_secret_value() if secret else os.environ.get("ANTHROPIC_API_KEY", "")
@@ -67,7 +65,7 @@ async def _saved(name: str | None) -> Claude:
         return await Claude.aload(name)
     except (ValueError, PrefectException) as error:
         raise BadInput(
-            f"THEORYMILL_CLAUDE_BLOCK names no saved block ({error}). Save it, or unset the variable."
+            f"THEORYMILL_CLAUDE_BLOCK names no saved block ({error}). Save it, or unset this."
         ) from None
 
 

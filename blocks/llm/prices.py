@@ -1,5 +1,6 @@
 """What each model costs, and the limits within which it is used."""
 
+import os
 import re
 import tomllib
 from dataclasses import dataclass
@@ -72,10 +73,15 @@ def _read(path: Path) -> dict[str, Price]:
         raise BadInput(f"{path}: {where}: {first['msg']}. See docs/claude.md.") from None
 
 
-def price_of(model: str, extension: Path | None = None) -> Price:
+def known_price(model: str) -> Price | None:
     """A dated snapshot costs what its model does. No other price is guessed."""
-    table = _read(_SHIPPED) | (_read(extension) if extension else {})
-    price = table.get(model) or table.get(re.sub(r"-\d{8}$", "", model))
+    extension = os.environ.get("THEORYMILL_PRICES")
+    table = _read(_SHIPPED) | (_read(Path(extension).expanduser()) if extension else {})
+    return table.get(model) or table.get(re.sub(r"-\d{8}$", "", model))
+
+
+def price_of(model: str) -> Price:
+    price = known_price(model)
     if price is None:
         raise BadInput(
             f"The model {model!r} has no known price, so no cap could hold. Set THEORYMILL_PRICES "
