@@ -1,0 +1,65 @@
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from lean.errors import BadInput
+from lean.project import open_project
+from lean.source import header, imports, read_text
+from lean.toolchain import find_toolchain
+from tests.lean.lake_projects import lake_project
+from tests.processes import gone
+
+
+async def test_a_project_that_names_another_lean_is_refused(tmp_path, project, monkeypatch):
+    monkeypatch.setenv("PATH", str(project.toolchain.prefix / "bin"))
+    root = lake_project(tmp_path, {"lean-toolchain": "leanprover/lean4:v4.9.0\r\n"})
+    with pytest.raises(BadInput, match=r"asks for Lean 4\.9\.0.*Install elan"):
+        await open_project(root, project.sandbox)
+
+
+async def test_a_proxy_on_path_is_asked_for_its_toolchain(tmp_path, project, monkeypatch):
+    proxy = tmp_path / "lean"
+    proxy.write_text(f'#!/bin/sh\nexec "{project.toolchain.lean}" "$@"\n')
+    proxy.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert await find_toolchain(tmp_path) == project.toolchain
+
+
+def test_the_header_is_read_past_comments():
+    source = (
+        "/- a /- import No -/ -/\nmodule -- b\npublic import A.«b c»\nimport all D\npublic def x"
+    )
+    assert imports(source) == ["A.«b c»", "D"]
+    assert header(source)[0] == "module"
+    assert imports("/-! import No -/\nimport Late") == []
+
+
+def test_a_file_in_another_encoding_is_named_as_such(tmp_path):
+    (tmp_path / "A.lean").write_text("∀", encoding="utf-16")
+    with pytest.raises(BadInput, match="Save it as UTF-8"):
+        read_text(tmp_path / "A.lean")
+
+
+PARENT = """
+import asyncio, pathlib, sys
+from lean.process import Sandbox, spawn
+async def main():
+    sandbox = Sandbox(pathlib.Path(sys.argv[1]) if sys.argv[1] else None)
+    async with spawn(["/bin/sh", "-c", "sleep 600 & echo up; wait"], env={}, sandbox=sandbox) as c:
+        print(await c.stdout.readline(), flush=True)
+        await asyncio.sleep(600)
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("confined", [True, False])
+async def test_no_process_outlives_a_kill_of_its_starter(project, confined, pytestconfig):
+    argv = [sys.executable, "-c", PARENT, str(project.sandbox.bwrap) if confined else ""]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, cwd=pytestconfig.rootpath) as parent:
+        parent.stdout.readline()
+        tree = psutil.Process(parent.pid).children(recursive=True)
+        parent.kill()
+    assert len(tree) >= 2
+    await gone(tree)
