@@ -1,6 +1,7 @@
 """A store as a Prefect block, for workers that get its keys from the server."""
 
 import asyncio
+from typing import cast
 
 from prefect.blocks.core import Block
 from pydantic import ConfigDict, Field, SecretStr
@@ -43,7 +44,7 @@ async def find_store(location: str | None = None) -> Store:
         return await asyncio.to_thread(open_store, location)
     name = location.removeprefix(BLOCK)
     try:
-        block = await StoreBlock.aload(name)
+        block = cast(StoreBlock, await StoreBlock.aload(name))
     except ValueError as error:
         raise BadInput(
             f'There is no "theorymill store" block named {name!r}. Create it in the Prefect UI.'

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
-import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,10 +27,9 @@ from warehouse.store import Store
 Row = dict[str, Any]
 Parameters = Sequence[object] | Mapping[str, object]
 
-#: DuckDB lets a locked-down connection write over its own database with COPY, which EXPLAIN
-#: ANALYZE would run too. CREATE can reach only temporary objects, and PIVOT needs it.
-_HARMLESS = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
 _LOCK_DOWN = "SET enable_external_access = false; SET lock_configuration = true"
+_READ_ONLY = "Queries cannot write or use files. Use --csv, or attach warehouse.duckdb in DuckDB."
+_LOOK_UP = "`show tables` lists the tables, and `describe NAME` their columns."
 
 
 @dataclass(frozen=True)
@@ -51,19 +50,14 @@ class Warehouse:
     def query(self, sql: str, parameters: Parameters = ()) -> Answer:
         """The result of the last statement. A column name that repeats gets a number."""
         try:
-            statements = self._db.extract_statements(sql)
-            if not statements:
+            if not self._db.extract_statements(sql):
                 raise WarehouseError("The query is empty. Try: show tables")
-            if refused := [each.type.name for each in statements if each.type not in _HARMLESS]:
-                raise WarehouseError(
-                    f"The warehouse answers queries only, not {refused[0]}. "
-                    "For more, attach warehouse.duckdb in a DuckDB client of your own."
-                )
             cursor = self._db.execute(sql, parameters)
             return Answer(_distinct([each[0] for each in cursor.description]), cursor.fetchall())
         except duckdb.Error as error:
             cause = " ".join(str(error).partition("\n\nLINE ")[0].split())
-            raise WarehouseError(f"{cause} (`show tables` and `describe NAME` help.)") from error
+            refused = isinstance(error, duckdb.PermissionException) or "read-only" in cause
+            raise WarehouseError(f"{cause} ({_READ_ONLY if refused else _LOOK_UP})") from error
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
         answer = self.query(sql, parameters)
@@ -91,19 +85,18 @@ def open_warehouse(store: Store, home: Path, *, rebuild: bool = False) -> Iterat
     folder = spool.folder_for(store, home / "ingested")
     file = folder / f"{fingerprint()}.db"
     spool.deliver(store, home)
-    with _alone(folder.parent):
-        sizes = segments.listed(store, segments.RECORDS)
-        known = None if rebuild else _ingested(file)
-        if known is None or any(sizes.get(key, -1) < size for key, size in known.items()):
-            # Something has left the store, and rows do not say which segment they came from.
-            known = None
-        new = {key: size for key, size in sizes.items() if not known or known.get(key) != size}
-        if known is None or new:
-            _ingest(store, new, file, afresh=known is None)
-        publish(file, home)
-        db = _reader(file)
-    with db:
-        db.execute(_LOCK_DOWN)
+    with contextlib.ExitStack() as opened:
+        with _alone(folder.parent):
+            sizes = segments.listed(store, segments.RECORDS)
+            known = None if rebuild else _ingested(file)
+            if known and any(sizes.get(key, -1) < size for key, size in known.items()):
+                # Something has left the store, and rows do not say which segment they came from.
+                known = None
+            new = {key: size for key, size in sizes.items() if not known or known.get(key) != size}
+            if known is None or new:
+                _ingest(store, new, file, afresh=known is None)
+            publish(file, home)
+            db = opened.enter_context(_reader(file))
         yield Warehouse(db, len(new), len(sizes))
 
 
@@ -116,9 +109,20 @@ def _alone(folder: Path) -> Iterator[None]:
             yield
 
 
-def _reader(file: Path) -> duckdb.DuckDBPyConnection:
-    # Readers that spill must not share a folder. DuckDB makes it on demand and removes it.
-    return connect(file, file.parent.parent / f"spill-{secrets.token_hex(8)}", read_only=True)
+@contextlib.contextmanager
+def _reader(file: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection that can change no file.
+
+    Even when locked down, DuckDB may write to the paths of its database. So it is given a second
+    name of the file, which is removed once it is open.
+    """
+    with tempfile.TemporaryDirectory(prefix="query-", dir=file.parent.parent) as scratch:
+        alias = Path(scratch, file.name)
+        alias.hardlink_to(file)
+        with connect(alias, Path(scratch, "spill"), read_only=True) as db:
+            alias.unlink()
+            db.execute(_LOCK_DOWN)
+            yield db
 
 
 def _ingested(file: Path) -> dict[str, int] | None:
@@ -126,7 +130,7 @@ def _ingested(file: Path) -> dict[str, int] | None:
     try:
         with _reader(file) as db:
             return dict(db.execute("SELECT key, size FROM ingestion.segments").fetchall())
-    except duckdb.Error:
+    except (FileNotFoundError, duckdb.Error):
         return None
 
 

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from warehouse import segments
 from warehouse.records import TABLES, Theorem
-from warehouse.scripts import connect, script
+from warehouse.scripts import connect, definitions, script
 from warehouse.store import Store, for_each
 
 #: How many stored bytes are unpacked and loaded at a time.
@@ -30,7 +30,7 @@ def load(store: Store, sizes: dict[str, int], file: Path, scratch: Path) -> None
     with connect(file, scratch / "spill", read_only=False, **_LIMITS) as db:
         db.begin()
         if fresh:
-            db.execute(script("schema") + script("views"))
+            db.execute(definitions())
         touched: set[str] = set()
         for keys in _batches(sizes):
             try:

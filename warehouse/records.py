@@ -168,16 +168,33 @@ class Problem(Record):
     statement: str
     origin: str
     priority: Priority
-    status: Literal["open", "proved", "refuted", "dropped"]
+    status: Literal["open", "proved", "refuted", "dropped", "covered"]
     failures: int
     #: The attempt that settled it, and for a refuted problem the Lean source of the disproof.
     attempt_id: str | None = None
     disproof: str | None = None
 
 
+class Compression(Record):
+    """What one run of `compress` did to a `Derived.lean`."""
+
+    table = "compressions"
+    key = ("subject", "id")
+
+    id: str = Field(default_factory=new_id)
+    theory: str
+    shortened: int
+    proof_size_before: int
+    proof_size_after: int
+    independent_before: int
+    independent_after: int
+    citations_before: int
+    citations_after: int
+
+
 TABLES: dict[str, type[Record]] = {
     kind.table: kind
-    for kind in (Run, Attempt, LlmCall, ToolCall, LeanCheck, Ruling, Theorem, Problem)
+    for kind in (Run, Attempt, LlmCall, ToolCall, LeanCheck, Ruling, Theorem, Problem, Compression)
 }
 
 

@@ -12,9 +12,13 @@ def script(name: str) -> str:
     return (_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
 
 
+def definitions() -> str:
+    return "\n".join(map(script, ["schema", "views", "view_columns"]))
+
+
 def fingerprint() -> str:
     """Changes with the tables and the views, so that a new release builds its own warehouse."""
-    text = script("schema") + script("views") + duckdb.__version__
+    text = definitions() + duckdb.__version__
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 

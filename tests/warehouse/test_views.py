@@ -58,6 +58,10 @@ async def warehouse(tmp_path_factory):
     for name, records in sweeps.items():
         await record(store, run(name=name), *records, subject=name)
     await record(store, run(name="plain"), subject="plain")
+    edited = [attempt("A", "ida", "proved", 1), attempt("B", "ida", "proved", 2)]
+    for number, gone in enumerate(["A-ida-1", "B-ida-1"]):
+        rerun = run(started_at=minute(number), config={"superseded": [gone]})
+        await record(store, rerun, *edited, subject="edited")
     await record(store, run("construct"), attempt("T", "ann", "proved"), subject="theory")
     with open_warehouse(store, home) as opened:
         yield opened
@@ -101,6 +105,11 @@ def test_the_attempt_that_started_last_counts_and_both_were_paid_for(warehouse):
     assert select(warehouse, "leaderboard", "again", "solved attempts total_cost_usd") == [
         (0, 1, 3)
     ]
+
+
+def test_what_the_latest_run_supersedes_counts_only_as_spend(warehouse):
+    assert select(warehouse, "problem_matrix", "edited", "problem") == [("A",)]
+    assert select(warehouse, "leaderboard", "edited", "solved total_cost_usd") == [(1, 3)]
 
 
 def test_the_matrix_shows_the_best_outcome_of_the_trials(warehouse):

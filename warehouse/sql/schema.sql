@@ -240,13 +240,41 @@ COMMENT ON COLUMN problems.name IS 'The name proposed for its theorem';
 COMMENT ON COLUMN problems.statement IS 'The statement, in Lean';
 COMMENT ON COLUMN problems.origin IS 'Where it came from';
 COMMENT ON COLUMN problems.priority IS 'high, medium or low, as last ranked';
-COMMENT ON COLUMN problems.status IS 'open, proved, refuted or dropped';
+COMMENT ON COLUMN problems.status IS 'open, proved, refuted, dropped, or covered by a later theorem';
 COMMENT ON COLUMN problems.failures IS 'Failed attempts; faults do not count';
 COMMENT ON COLUMN problems.attempt_id IS 'The attempt that settled it';
 COMMENT ON COLUMN problems.disproof IS 'The Lean source of the disproof of a refuted problem';
 COMMENT ON COLUMN problems.subject IS 'The theory, sweep or file that the work was for; the same in all its runs';
 COMMENT ON COLUMN problems.run_id IS 'The run that wrote the row';
 COMMENT ON COLUMN problems.recorded_at IS 'When the row was written, in UTC';
+
+CREATE TABLE compressions (
+    id VARCHAR,
+    theory VARCHAR,
+    shortened INTEGER,
+    proof_size_before INTEGER,
+    proof_size_after INTEGER,
+    independent_before INTEGER,
+    independent_after INTEGER,
+    citations_before INTEGER,
+    citations_after INTEGER,
+    subject VARCHAR,
+    run_id VARCHAR,
+    recorded_at TIMESTAMP
+);
+COMMENT ON TABLE compressions IS 'One row per compression of a Derived.lean';
+COMMENT ON COLUMN compressions.id IS 'Identifies the compression';
+COMMENT ON COLUMN compressions.theory IS 'The name of the theory';
+COMMENT ON COLUMN compressions.shortened IS 'How many proofs became shorter';
+COMMENT ON COLUMN compressions.proof_size_before IS 'Non-blank characters of all proofs, before';
+COMMENT ON COLUMN compressions.proof_size_after IS 'Non-blank characters of all proofs, after';
+COMMENT ON COLUMN compressions.independent_before IS 'Theorems that are no one-step corollary of others, before';
+COMMENT ON COLUMN compressions.independent_after IS 'Theorems that are no one-step corollary of others, after';
+COMMENT ON COLUMN compressions.citations_before IS 'Uses of one derived theorem by another, before';
+COMMENT ON COLUMN compressions.citations_after IS 'Uses of one derived theorem by another, after';
+COMMENT ON COLUMN compressions.subject IS 'The theory; the same in all its runs';
+COMMENT ON COLUMN compressions.run_id IS 'The run that wrote the row';
+COMMENT ON COLUMN compressions.recorded_at IS 'When the row was written, in UTC';
 
 CREATE SCHEMA ingestion;
 

@@ -24,7 +24,12 @@ FROM attempts a LEFT JOIN calls USING (attempt_id);
 COMMENT ON VIEW attempt_costs IS 'What each attempt has cost so far, killed ones too';
 
 CREATE VIEW sweeps AS
-SELECT subject, arg_max(name, started_at) AS sweep, count(*) AS runs, max(started_at) AS last_run_at
+SELECT
+    arg_max(name, started_at) AS sweep,
+    count(*) AS runs,
+    max(started_at) AS last_run_at,
+    coalesce(arg_max((config -> 'superseded')::VARCHAR[], started_at), []) AS superseded,
+    subject
 FROM runs WHERE kind = 'sweep' GROUP BY subject;
 COMMENT ON VIEW sweeps IS 'One row per sweep';
 
@@ -35,9 +40,10 @@ SELECT
     coalesce(outcome <> 'error' AND final, false) AS decided,
     reason, rounds, seconds, c.cost_usd, c.known_cost_usd, proof_lines, started_at, attempt_id, subject
 FROM attempts JOIN sweeps USING (subject) JOIN attempt_costs c USING (attempt_id)
+ANTI JOIN (SELECT subject, unnest(superseded) AS attempt_id FROM sweeps) USING (subject, attempt_id)
 QUALIFY row_number() OVER (
     PARTITION BY subject, problem, prover, trial ORDER BY started_at DESC, attempt_id DESC) = 1;
-COMMENT ON VIEW sweep_attempts IS 'The latest attempt of each problem, prover and trial of a sweep';
+COMMENT ON VIEW sweep_attempts IS 'The latest attempt of each problem, prover and trial of a sweep, unless it is superseded';
 
 CREATE VIEW leaderboard AS
 WITH spend AS (
