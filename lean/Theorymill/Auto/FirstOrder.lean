@@ -27,7 +27,7 @@ structure State where
   parameters : Array Expr := #[]
   /-- The variables that were bound implicitly since this was last emptied. -/
   implicit : Array Nat := #[]
-  /-- Whether a new sort is an error. -/
+  /-- Whether a new sort that has arguments is an error. -/
   sealed : Bool := false
 
 /-- The context lists the bound variables with their numbers. Other locals are constants. -/
@@ -78,7 +78,7 @@ def sortOf (type : Expr) : M Nat := do
   requireClosed type
   for sort in sorts, index in [0:sorts.size] do
     if ← same sort type then return index
-  if (← get).sealed || sorts.size == maxSorts || (← isParameterType type) then
+  if ((← get).sealed && type.isApp) || sorts.size == maxSorts || (← isParameterType type) then
     throwError "not a sort"
   modify fun state => { state with sorts := sorts.push type }
   return sorts.size
@@ -104,7 +104,7 @@ private def freshName (head : Expr) : M String := do
   let base ← match head with
     | .const (.str _ last) _ => pure last
     | .fvar id => pure (← id.getUserName).eraseMacroScopes.toString
-    | _ => pure "term"
+    | _ => pure (head.rawNatLit?.elim "term" toString)
   let symbols := (← get).symbols
   let taken := symbols.any (·.name == base) || base == "True" || base == "False"
   return if taken then s!"{base}#{symbols.size}" else base

@@ -22,20 +22,22 @@ def words (parts : Array String) : String := " ".intercalate parts.toList
 /-- Hands out names that hide no local. -/
 abbrev NamingM := StateRefT (Array Name) MetaM
 
+def naming (action : NamingM α) : MetaM α := do
+  action.run' ((← visibleLocals).map (·.userName))
+
 def fresh (wish : Name) (type : Expr) : NamingM String := do
-  let lctx ← getLCtx
   let isLaw ← isProp type
   let wish := if !wish.hasMacroScopes && wish.isAtomic then wish else if isLaw then `h else `x
   let taken ← get
   let candidates := wish :: (List.range' 1 99).map (wish.appendAfter ·.toSubscriptString)
-  let name := (candidates.find? fun it => !taken.contains it && !lctx.usesUserName it).getD wish
+  let name := (candidates.find? (!taken.contains ·)).getD wish
   modify (·.push name)
   return name.toString
 
 def freshFor (x : Expr) : NamingM String := do fresh (← x.fvarId!.getUserName) (← inferType x)
 
 /-- Names what has no name, and introduces the leading binders and a negation. -/
-def opening (goal : MVarId) : MetaM (Array String) := goal.withContext <| StateRefT'.run' (s := #[]) do
+def opening (goal : MVarId) : MetaM (Array String) := goal.withContext <| naming do
   let locals ← visibleLocals
   let unnamed := (locals.filter (·.userName.hasMacroScopes)).toList
   let wanted ← (unnamed.dropWhile (·.binderInfo.isInstImplicit)).toArray.mapM fun it => do
@@ -57,7 +59,7 @@ partial def unfolded (e : Expr) : MetaM Expr := do
   (← plainBody? e).elim (pure e) unfolded
 
 /-- A step that loses nothing: it opens a conjunction, equivalence, disjunction or existential. -/
-def safe (goal : MVarId) : MetaM (Option Move) := goal.withContext <| StateRefT'.run' (s := #[]) do
+def safe (goal : MVarId) : MetaM (Option Move) := goal.withContext <| naming do
   let target ← unfolded (← goal.getType)
   if target.isForall then
     return some { tactic := s!"intro {words (← forallTelescope target fun xs _ => xs.mapM freshFor)}" }
@@ -83,17 +85,18 @@ def inductiveOf? (type : Expr) : MetaM (Option InductiveVal) := do
 private def alternatives (x : LocalDecl) (info : InductiveVal) (hypotheses : Bool) :
     MetaM (Array String) := do
   let type ← whnfR x.type
-  info.ctors.toArray.mapM fun name => StateRefT'.run' (s := #[]) do
+  info.ctors.toArray.mapM fun name => naming do
     let constructor := mkAppN (mkConst name type.getAppFn.constLevels!) type.getAppArgs
     forallTelescope (← inferType constructor) fun fields _ => do
       let fields ← fields.filterM fun it => return (← it.fvarId!.getBinderInfo).isExplicit
       let recursive ← fields.filterM fun it => return (← inferType it).isAppOf info.name
-      let wishes ← fields.mapM fun it => return (it, ← it.fvarId!.getUserName, ← inferType it)
-      withLCtx' (fields.foldl (·.erase ·.fvarId!) (← getLCtx)) do
-        let names ← wishes.mapM fun (it, wish, _) =>
-          if recursive == #[it] then pure x.userName.toString else fresh wish x.type
-        let ihs ← (if hypotheses then recursive else #[]).mapM fun _ => fresh `ih x.type
-        return words (#["|", (Name.mkSimple name.getString!).toString] ++ names ++ ihs)
+      let names ← fields.mapM fun it =>
+        if recursive == #[it] then pure x.userName.toString else freshFor it
+      let ihs ← (if hypotheses then recursive else #[]).mapM fun it => do
+        let field ← it.fvarId!.getUserName
+        let plain := recursive.size == 1 || field.hasMacroScopes
+        fresh (if plain then `ih else field.appendBefore "ih_") x.type
+      return words (#["|", (Name.mkSimple name.getString!).toString] ++ names ++ ihs)
 
 private partial def applications (e : Expr) : Array Expr :=
   match e with
@@ -115,7 +118,8 @@ def inductions (goal : MVarId) : MetaM (Array Move × Array Move) := goal.withCo
     let some name := call.getAppFn.constName? | continue
     if let some argument := (← getStructuralRecArgPos? name).bind (call.getAppArgs[·]?) then
       scores := scores.push (argument, if isOwn env name then 3 else 1)
-    if isOwn env name && (← isRecursiveDefinition name) && call.getAppArgs.any (·.isFVar) then
+    let onVariable := call.getAppArgs.any fun it => elements.any (·.toExpr == it)
+    if isOwn env name && (← isRecursiveDefinition name) && onVariable then
       let tactic := s!"fun_induction {← display call}"
       unless byFunction.any (·.tactic == tactic) do byFunction := byFunction.push { tactic }
   let score (x : LocalDecl) := ((scores.filter (·.1 == x.toExpr)).map (·.2)).sum

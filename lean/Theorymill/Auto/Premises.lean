@@ -85,9 +85,12 @@ def readings (premise : Premise) (type : Expr) : M (Array Premise) := do
     notM (isProp it.type) <&&> isParameterType it.type
   let values := ((← get).sorts.extract 1 ++ locals.map (·.toExpr) ++ (← get).parameters)
   let cases ← attempt (specialize type values.toList.eraseDups.toArray)
-  let found ← (cases.getD #[]).filterMapM fun (statement, fixed) => attempt do
-    modify ({ · with implicit := #[] })
+  let cases := cases.getD #[]
+  let found ← cases.filterMapM fun (statement, fixed) => attempt do
+    -- A polymorphic lemma would otherwise bring in lists of lists, and so on.
+    modify ({ · with implicit := #[], sealed := cases.size > 1 })
     let read ← formula statement
+    modify ({ · with sealed := false })
     let byRfl ← pure (premise.kind == "definition") <&&> forallTelescope statement fun _ body =>
       body.eq?.elim (pure false) fun (_, a, b) => isDefEq a b
     return { premise with
@@ -145,12 +148,16 @@ partial def reachable (env : Environment) (roots : Array Name) (found : Array Na
     | _ => #[]
   reachable env inside (found ++ new)
 
+/-- What Lean generates has no place in a file. -/
+def isWritten (env : Environment) (name : Name) : Bool :=
+  (declRangeExt.find? env name <|> declRangeExt.find? (level := .server) env name).isSome
+
 /-- Whether `name` is a function or relation that a person defined. -/
 def isWrittenDefinition (name : Name) : MetaM Bool := do
   let env ← getEnv
   let some (.defnInfo info) := env.find? name | return false
   if (privateToUserName name).isInternalDetail || env.isProjectionFn name
-    || isAuxRecursor env name || isNoConfusion env name || (← isMatcher name) then return false
+    || !isWritten env name then return false
   forallTelescope info.type fun _ result =>
     return (result.isProp || !result.isSort) && (← isClass? result).isNone
 
@@ -181,10 +188,7 @@ def ownTheorems : MetaM (Array ConstantInfo) := do
     let hidden := isPrivateName name && (env.getModuleIdxFor? name).isSome
     if hidden || (privateToUserName name).isInternalDetail || env.isProjectionFn name
       || isReservedName env name || !env.contains name then return false
-    -- What Lean generates has no place in a file.
-    let written := (declRangeExt.find? env name).isSome
-      || (declRangeExt.find? (level := .server) env name).isSome
-    pure written <&&> isProp info.type
+    pure (isWritten env name) <&&> isProp info.type
 
 /-- The `limit` theorems that share the most, and the rarest, constants with the goal. -/
 def relevant (selection : Selection) (goal nearby : Array Name) : MetaM (Array ConstantInfo) := do
@@ -223,12 +227,8 @@ def premises (goal : Expr) (selection : Selection := {}) : M (Array Premise × A
   let inSymbols := (← get).symbols.flatMap (·.value.getUsedConstants)
   let theorems ← relevant selection mentioned (reached ++ inSymbols)
   for info in theorems do
-    if info matches .axiomInfo _ then found := found ++ (← readingsOf "axiom" info.name)
-  -- A polymorphic lemma would otherwise bring in lists of lists, and so on.
-  modify ({ · with sealed := true })
-  for info in theorems do
-    unless info matches .axiomInfo _ do found := found ++ (← readingsOf "theorem" info.name)
-  modify ({ · with sealed := false })
+    let kind := if info matches .axiomInfo _ then "axiom" else "theorem"
+    found := found ++ (← readingsOf kind info.name)
   return (found, ← reached.filterM (isWrittenDefinition ·))
 
 end Theorymill.FirstOrder
