@@ -1,0 +1,89 @@
+"""What is read from an agent's output, and how it reaches the trace: redacted and bounded."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+
+from blocks.trace import Trace
+from warehouse.records import Entry, LlmCall, ToolCall
+
+Step = Entry | LlmCall | ToolCall
+
+MAX_ENTRY_CHARS = 20_000
+MAX_ROUND_CHARS = 20_000_000
+#: What an entry takes in the store beside its text.
+_ENTRY_OVERHEAD = 100
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|HEADERS|PROXY$", re.IGNORECASE)
+
+
+class Parser:
+    """Reads one round's output. This one takes it as plain text of unknown cost."""
+
+    #: Whether every model call so far is known to have been reported.
+    complete = False
+    #: Whether no tool is running, so that stopping now loses nothing that was paid for.
+    idle = True
+
+    def read(self, lines: list[str]) -> Iterable[Step]:
+        """Called with the lines that have arrived, and with none at least twice a second."""
+        if lines:
+            yield Entry(role="assistant", text="\n".join(lines))
+
+    def rest(self) -> Iterable[Step]:
+        """What was still open when the agent ended or was killed."""
+        return ()
+
+    def failure(self, code: int, stderr: str) -> Exception | None:
+        """Why an agent that ended by itself did not get a fair round, if it did not."""
+        return None
+
+
+def redacted(text: str, variables: Mapping[str, str], *, secrets_only: bool = False) -> str:
+    """`text` with `$NAME` in place of each value. A short value would match by chance."""
+    for name, value in sorted(variables.items(), key=lambda item: -len(item[1])):
+        secret = _SECRET_NAME.search(name)
+        if secret or not secrets_only:
+            for line in map(str.strip, value.splitlines()):
+                if len(line) >= (6 if secret else 8):
+                    text = text.replace(line, f"${name}")
+    return text
+
+
+class Scribe:
+    """Writes one round's steps to the trace."""
+
+    def __init__(self, trace: Trace, redact: Callable[[str], str]) -> None:
+        self._trace = trace
+        self._redact = redact
+        self._room = MAX_ROUND_CHARS
+        self.all_priced = True
+
+    async def write(self, step: Step) -> None:
+        if isinstance(step, Entry):
+            self.say(step)
+        elif isinstance(step, ToolCall):
+            self._trace.used(step.model_copy(update={"tool": self._clean(step.tool)}))
+        else:
+            self.all_priced &= step.cost_usd is not None
+            error = step.error and self._clean(step.error)
+            await self._trace.called(step.model_copy(update={"error": error}))
+
+    def note(self, text: str) -> None:
+        """Notes say how a round ended, so they are kept even when the transcript is full."""
+        self._trace.say(Entry(role="note", text=self._clean(text)))
+
+    def say(self, entry: Entry) -> None:
+        if self._room <= 0:
+            return
+        text, name = self._clean(entry.text), entry.name and self._clean(entry.name)
+        self._trace.say(entry.model_copy(update={"text": text, "name": name}))
+        self._room -= len(text) + _ENTRY_OVERHEAD
+        if self._room <= 0:
+            self.note("The rest of this round's output is left out. Calls are still counted.")
+
+    def _clean(self, text: str) -> str:
+        # JSON can carry half of a surrogate pair, which UTF-8 cannot.
+        text = self._redact(text).encode(errors="replace").decode()
+        if (excess := len(text) - MAX_ENTRY_CHARS) <= 0:
+            return text
+        half = MAX_ENTRY_CHARS // 2
+        return f"{text[:half]}\n[{excess} characters left out]\n{text[-half:]}"

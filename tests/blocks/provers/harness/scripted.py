@@ -1,0 +1,137 @@
+"""A scripted model behind Anthropic's Messages API and OpenAI's Responses API."""
+
+import contextlib
+import itertools
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+#: What every reply reports.
+INPUT, CACHED, OUTPUT = 1000, 4000, 200
+
+
+@dataclass(frozen=True)
+class Use:
+    tool: str
+    arguments: dict
+    namespace: str | None = None
+
+
+@dataclass
+class Model:
+    """Answers with `turns` in order: text, a `Use`, or an HTTP status. The last one repeats."""
+
+    url: str
+    turns: list = field(default_factory=list)
+    requests: list = field(default_factory=list)
+    #: How many requests were answered with a reply.
+    replies: int = 0
+
+    def next(self, request):
+        # A request without tools is a side job, such as naming the session.
+        if not request.get("tools"):
+            return "Untitled"
+        self.requests.append(request)
+        return self.turns[min(len(self.requests), len(self.turns)) - 1]
+
+    @property
+    def heard(self):
+        return json.dumps(self.requests, ensure_ascii=False)
+
+
+_ids = itertools.count(1)
+
+
+def _message(turn, model):
+    number = next(_ids)
+    usage = {"input_tokens": INPUT, "cache_read_input_tokens": CACHED, "output_tokens": 1}
+    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": model}
+    yield "message_start", {"message": message | {"content": [], "usage": usage}}
+    if isinstance(turn, Use):
+        block = {"type": "tool_use", "id": f"toolu_{number}", "name": turn.tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(turn.arguments)}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": turn}
+    yield "content_block_start", {"index": 0, "content_block": block}
+    yield "content_block_delta", {"index": 0, "delta": delta}
+    yield "content_block_stop", {"index": 0}
+    stop = {"stop_reason": "tool_use" if isinstance(turn, Use) else "end_turn"}
+    yield "message_delta", {"delta": stop, "usage": {"output_tokens": OUTPUT}}
+    yield "message_stop", {}
+
+
+def _response(turn, model):
+    number = next(_ids)
+    response = {"id": f"resp_{number}", "model": model, "created_at": 1}
+    yield "response.created", {"response": response}
+    if isinstance(turn, Use):
+        item = {"type": "function_call", "id": f"fc_{number}", "call_id": f"call_{number}"}
+        item |= {"name": turn.tool, "arguments": json.dumps(turn.arguments)}
+        item |= {"namespace": turn.namespace} if turn.namespace else {}
+    else:
+        content = [{"type": "output_text", "text": turn, "annotations": []}]
+        item = {"type": "message", "id": f"msg_{number}", "role": "assistant", "content": content}
+    yield "response.output_item.added", {"output_index": 0, "item": item}
+    yield "response.output_item.done", {"output_index": 0, "item": item | {"status": "completed"}}
+    usage = {
+        "input_tokens": INPUT + CACHED,
+        "input_tokens_details": {"cached_tokens": CACHED},
+        "output_tokens": OUTPUT,
+        "total_tokens": INPUT + CACHED + OUTPUT,
+    }
+    yield "response.completed", {"response": response | {"usage": usage}}
+
+
+_APIS = {"/v1/messages": _message, "/v1/responses": _response}
+_ERRORS = {400: "invalid_request_error", 401: "authentication_error", 404: "not_found_error"}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        api = _APIS.get(self.path.partition("?")[0])
+        turn = self.server.model.next(request) if api else 404
+        if isinstance(turn, int):
+            error = {"type": _ERRORS.get(turn, "api_error"), "message": "scripted failure"}
+            self._send(turn, "application/json", json.dumps({"type": "error", "error": error}))
+        else:
+            self.server.model.replies += 1
+            events = (
+                f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n"
+                for kind, data in api(turn, request["model"])
+            )
+            self._send(200, "text/event-stream", "".join(events))
+
+    def _send(self, status, kind, body):
+        with contextlib.suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("Content-Type", kind)
+            self.send_header("Content-Length", str(len(body.encode())))
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@contextlib.contextmanager
+def serving(listener, handler):
+    server = ThreadingHTTPServer(listener.getsockname(), handler, bind_and_activate=False)
+    server.socket.close()
+    server.socket = listener
+    server.url = "http://{}:{}".format(*listener.getsockname())
+    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    try:
+        yield server
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+@contextlib.contextmanager
+def scripted_model(listener):
+    with serving(listener, _Handler) as server:
+        server.model = Model(server.url)
+        yield server.model
