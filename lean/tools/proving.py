@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt
 
 from lean.check import Check, Hole, Message
 from lean.library import local_sources
+from lean.statement import Unfit
 from lean.tools.tool import Misuse, Tool, Workspace, clipped
 from lean.verdict import Verdict
 
@@ -147,8 +148,10 @@ async def verdict_on(workspace: Workspace) -> Verdict:
     """The judge's ruling on the solution as it stands."""
     challenge, source = workspace.challenge, workspace.read(None)
     assert challenge
-    given = local_sources(challenge.source, (workspace.folder,))
-    imported = local_sources(source, (workspace.folder,))
+    if isinstance(challenge, Unfit):
+        raise Misuse(f"The file as it was at the start is no challenge. {challenge.reason}")
+    home = (workspace.file(None).parent,)
+    given, imported = local_sources(challenge.source, home), local_sources(source, home)
     own = {module: text for module, text in imported.items() if module not in given}
     if own or workspace.ruled is None or workspace.ruled[0] != source:
         verdict = await workspace.lean.judge.rule(challenge, source, own, disproof=True)

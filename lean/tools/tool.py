@@ -16,6 +16,7 @@ from lean.check import Check
 from lean.errors import BadInput
 from lean.pool import Answer, Pool
 from lean.source import read_text
+from lean.statement import Unfit
 from lean.verdict import Verdict
 from lean.workbench import Workbench
 
@@ -35,7 +36,7 @@ class Workspace:
     folder: Path
     #: The file that tools work on unless they are given another, and that is judged.
     main: Path | None
-    challenge: Challenge | None
+    challenge: Challenge | Unfit | None
     lean: Workbench
     #: The worker on which the agent's text may run code.
     private: Pool
@@ -46,7 +47,7 @@ class Workspace:
 
     @property
     def prelude(self) -> Prelude | None:
-        return self.challenge.prelude if self.challenge else None
+        return self.challenge.prelude if isinstance(self.challenge, Challenge) else None
 
     def file(self, path: str | None) -> Path:
         try:

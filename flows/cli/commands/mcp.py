@@ -1,0 +1,35 @@
+"""`theorymill mcp`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flows.cli.launch import interruptible
+from flows.cli.options import NoSandbox
+from lean.errors import BadInput
+from lean.source import read_text
+
+
+def command(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="The file to work on and to judge.")
+    ] = None,
+    challenge: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Judge against this file instead.")
+    ] = None,
+    no_sandbox: NoSandbox = False,
+) -> None:
+    """Serve the prover's tools to any agent, over MCP on standard input and output."""
+    if challenge and not file:
+        raise BadInput("--challenge needs a FILE to judge. Name one.")
+    if file and file.suffix != ".lean":
+        raise BadInput(f"{file} is not a .lean file. Name one.")
+    start = read_text(file) if file else None
+    source = read_text(challenge) if challenge else start
+
+    from blocks.settings import Settings
+    from lean.tools.mcp import Setting, serve
+
+    setting = Setting(file and file.resolve(), source, not no_sandbox, Settings().lean_memory_mb)
+    interruptible(lambda: serve(setting))

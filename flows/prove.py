@@ -1,0 +1,115 @@
+"""Proves the sorried theorems of one file, with any prover."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from prefect import flow
+from pydantic import ValidationError
+
+from blocks.meter import Meter
+from blocks.provers.prover import Prover
+from blocks.provers.registry import prover_type
+from blocks.settings import Settings
+from flows.attempt import Assignment, Result, Site, attempt, stored_result
+from flows.duration import seconds
+from flows.lease import holding
+from flows.runs import DEFAULT_CAP, check_cap, recorded, sandbox_for
+from lean.challenge import digest
+from lean.errors import BadInput
+from lean.library import compile_imports, local_sources
+from lean.project import open_project
+from lean.source import read_text
+from lean.statement import Unfit
+from lean.targets import challenge_of
+from lean.workbench import open_workbench
+from warehouse.recorder import Recorder
+from warehouse.records import Run, now
+
+
+def configured(kind: str) -> Prover:
+    try:
+        return prover_type(kind)()
+    except ValidationError:
+        raise BadInput(f"The prover {kind!r} needs settings. Run it from a sweep file.") from None
+
+
+@flow(name="prove", flow_run_name="{file}", persist_result=False)
+async def prove(
+    file: str,
+    prover: str = "symbolic",
+    max_time: str = "1h",
+    max_cost: float | None = None,
+    prompts: str | None = None,
+    no_sandbox: bool = False,
+) -> tuple[int, Result]:
+    """Prove the sorried theorems of a Lean file. The file itself is not changed."""
+    path, settings, timeout = Path(file).resolve(), Settings(), seconds(max_time)
+    source, worker = read_text(path), configured(prover)
+    check_cap(max_cost)
+    cap = DEFAULT_CAP if max_cost is None and worker.paid else max_cost
+    versions = await worker.preflight()
+    project = await open_project(
+        path.parent, await sandbox_for(no_sandbox), settings.lean_memory_mb
+    )
+    setup = worker.model_dump(mode="json")
+    run = Run(
+        kind="prove",
+        name=path.name,
+        started_at=now(),
+        config={"prover": prover, "settings": setup, "max_time": max_time, "max_cost": cap},
+        versions=versions | {"lean": project.toolchain.version},
+    )
+    subject = f"prove-{digest(str(path))[:12]}"
+    imported = local_sources(source, (project.root,))
+    work = digest(repr((source, imported, project.toolchain.version, prover, setup)))[:16]
+    folder = f"proofs/{subject}/{work}"
+    with tempfile.TemporaryDirectory(prefix="theorymill-") as scratch:
+        project = await compile_imports(project, path, Path(scratch))
+        async with open_workbench(project, settings.workers) as lean:
+            # A file from anywhere can run code, so it gets a worker that nothing else uses.
+            async with lean.pool.private() as pool:
+                challenge = await challenge_of(pool, source)
+            if isinstance(challenge, Unfit):
+                raise BadInput(f"{file} cannot be proved. {challenge.reason}")
+            async with (
+                recorded(subject, run) as opened,
+                holding(opened.recorder.store, f"{folder}/lease", f"A proof of {path.name}"),
+            ):
+                trial, earlier = await _next_trial(opened.recorder, folder)
+                spent = await opened.recorder.spent(earlier.attempt_id) if earlier else 0.0
+                _announce(challenge.theorems, earlier, cap if worker.paid else None, spent)
+                assignment = Assignment(
+                    key=f"{folder}/{trial}",
+                    problem=path.stem,
+                    challenge=challenge,
+                    prover_name=prover,
+                    prover=worker,
+                    timeout=timeout,
+                    trial=trial,
+                    prompts=Path(prompts) if prompts else None,
+                )
+                result = await attempt(Site(lean, opened.recorder, Meter(cap, spent)), assignment)
+                opened.stop_reason = result.outcome
+                return trial, result
+
+
+async def _next_trial(recorder: Recorder, folder: str) -> tuple[int, Result | None]:
+    """The first trial that is not a finished failure, and how it stands."""
+    trial = 1
+    while result := await stored_result(recorder, f"{folder}/{trial}"):
+        if not result.final or result.outcome in ("proved", "refuted"):
+            break
+        trial += 1
+    return trial, result
+
+
+def _announce(
+    theorems: tuple[str, ...], earlier: Result | None, cap: float | None, spent: float
+) -> None:
+    if earlier and earlier.final:
+        print("An earlier run settled this file.", file=sys.stderr)
+        return
+    doing = "Going on with" if earlier else "Proving"
+    money = "" if cap is None else f" The cap is ${cap:.2f}, of which ${spent:.2f} is spent."
+    print(f"{doing} {', '.join(theorems)}.{money}", file=sys.stderr)

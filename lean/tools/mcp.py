@@ -1,0 +1,92 @@
+"""The prover's tools as an MCP server on standard input and output."""
+
+import asyncio
+import contextlib
+import importlib.metadata
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from lean.errors import BadInput, Fault
+from lean.library import compile_imports
+from lean.process import NO_SANDBOX
+from lean.project import open_project
+from lean.targets import challenge_of
+from lean.toolchain import find_sandbox
+from lean.tools.catalog import JUDGE_TOOLS, LEAN_TOOLS
+from lean.tools.tool import Output, Workspace, call
+from lean.workbench import open_workbench
+
+
+@dataclass(frozen=True)
+class Setting:
+    file: Path | None
+    #: The text that `file` is judged against.
+    challenge: str | None
+    sandboxed: bool
+    memory_mb: int
+
+
+async def _open(setting: Setting, stack: contextlib.AsyncExitStack) -> Workspace:
+    file, folder = setting.file, Path.cwd().resolve()
+    sandbox = await find_sandbox() if setting.sandboxed else NO_SANDBOX
+    project = await open_project(file.parent if file else folder, sandbox, setting.memory_mb)
+    if file:
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="theorymill-"))
+        project = await compile_imports(project, file, Path(scratch))
+        folder = folder if file.is_relative_to(folder) else project.root
+    lean = await stack.enter_async_context(open_workbench(project, 1))
+    private = await stack.enter_async_context(lean.pool.private())
+    workspace = Workspace(folder, file, None, lean, private)
+    if setting.challenge is not None:
+        workspace.challenge = await challenge_of(private, setting.challenge)
+    return workspace
+
+
+async def serve(setting: Setting) -> None:
+    """Until the client leaves. Lean loads meanwhile, since clients do not wait for Mathlib."""
+    tools = (*LEAN_TOOLS, *(JUDGE_TOOLS if setting.file else ()))
+
+    async def list_tools(_: object, __: object) -> types.ListToolsResult:
+        listed = [
+            types.Tool(
+                name=tool.tool_name,
+                description=tool.description(),
+                input_schema=tool.input_schema(),
+            )
+            for tool in tools
+        ]
+        return types.ListToolsResult(tools=listed)
+
+    async def call_tool(_: object, asked: types.CallToolRequestParams) -> types.CallToolResult:
+        nonlocal opening
+        try:
+            if opening.done() and opening.exception():
+                # The user may have mended the cause since.
+                opening = asyncio.create_task(_open(setting, stack))
+            workspace = await asyncio.shield(opening)
+            output = await call(tools, asked.name, asked.arguments or {}, workspace)
+        except (BadInput, Fault) as error:
+            output = Output(str(error), failed=True)
+        content = types.TextContent(type="text", text=output.text)
+        return types.CallToolResult(content=[content], is_error=output.failed)
+
+    default = f"`path` is {setting.file} by default." if setting.file else "Give each a `path`."
+    server = Server(
+        "theorymill",
+        version=importlib.metadata.version("theorymill"),
+        instructions=f"Lean 4 tools. They read files as saved on disk, and change none. {default}",
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    async with contextlib.AsyncExitStack() as stack, stdio_server() as streams:
+        opening = asyncio.create_task(_open(setting, stack))
+        try:
+            await server.run(*streams, server.create_initialization_options())
+        finally:
+            opening.cancel()
+            await asyncio.gather(opening, return_exceptions=True)

@@ -1,0 +1,102 @@
+"""`theorymill prove`, with a scripted Claude."""
+
+import asyncio
+import json
+
+import pytest
+
+from flows.prove import prove
+from lean.errors import BadInput
+from tests.messages.script import say, solve, use
+from tests.messages.server import MessagesServer, serving
+
+SOURCE = "import Defs\n\ntheorem twice_eq (n : Nat) : twice n = 2 * n := by\n  sorry\n"
+PROOF = SOURCE.replace("sorry", "unfold twice; omega")
+STARTED = use("edit_file", old="sorry", new="unfold twice; sorry")
+FINISHED = use("edit_file", old="sorry", new="omega") + use("judge")
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "Defs.lean").write_text("def twice (n : Nat) := n + n\n")
+    (tmp_path / "My Problem.lean").write_text(SOURCE)
+    return tmp_path / "My Problem.lean"
+
+
+async def test_a_killed_proof_goes_on_where_it_was_and_the_warehouse_has_its_cost(flow_cli, file):
+    out = file.with_name("Out.lean")
+    command = ("prove", file, "--prover", "claude", "-o", out, "--json")
+    with MessagesServer([STARTED, say("Now").but(fault="hang"), FINISHED]) as server:
+        flow_cli.env |= server.env
+        with flow_cli.start(*command) as process:
+            assert await asyncio.to_thread(server.hanging.wait, 300)
+            process.kill()
+        # No process can record the call in which it is killed.
+        del server.served[1]
+        done = await flow_cli(*command)
+    result = json.loads(done.stdout)
+    assert (result["problem"], result["outcome"], result["trial"]) == ("My Problem", "proved", 1)
+    assert "Going on with twice_eq. The cap is $10.00" in done.stderr
+    assert (out.read_text(), file.read_text()) == (PROOF, SOURCE)
+    assert result["cost_usd"] == pytest.approx(server.dollars())
+    sums = ", ".join(f"sum({name}) as {name}" for name in [*server.totals, "cost_usd"])
+    [row] = json.loads((await flow_cli("sql", f"select {sums} from llm_calls", "--json")).stdout)
+    assert row == {**server.totals, "cost_usd": pytest.approx(server.dollars())}
+
+
+async def test_the_cap_holds_across_runs_and_a_proof_is_paid_for_once(monkeypatch, prefect, file):
+    with serving(monkeypatch, [STARTED.but(output_tokens=50_000), FINISHED]) as server:
+        for cap, outcome, calls in [
+            (0.5, "over_budget", 1),
+            (0.9, "over_budget", 1),
+            (2, "proved", 2),
+            (2, "proved", 2),
+        ]:
+            trial, result = await prove(str(file), "claude", max_cost=cap)
+            assert (trial, result.outcome, len(server.asked)) == (1, outcome, calls)
+
+
+async def test_after_a_finished_failure_it_tries_anew(monkeypatch, prefect, file):
+    with serving(monkeypatch, lambda _: use("give_up", tried="nothing")) as server:
+        assert (await prove(str(file), "claude"))[1].outcome == "unproved"
+        server.script = [solve(PROOF)]
+        trial, result = await prove(str(file), "claude")
+    assert (trial, result.outcome, server.asked[-1].turn) == (2, "proved", 0)
+
+
+async def test_a_file_with_nothing_to_prove_costs_nothing(monkeypatch, prefect, file):
+    file.write_text(PROOF)
+    with serving(monkeypatch), pytest.raises(BadInput, match="no named theorem with a `sorry`"):
+        await prove(str(file), "claude")
+
+
+async def test_an_edit_made_during_the_run_is_not_overwritten(flow_cli, file):
+    def script(_):
+        file.write_text("-- mine\n" + SOURCE)
+        return solve(PROOF)
+
+    with MessagesServer(script) as server:
+        flow_cli.env |= server.env
+        done = await flow_cli("prove", file, "--prover", "claude", "-o", file, expect=2)
+    assert "changed meanwhile" in done.stderr and done.stdout == PROOF
+    assert file.read_text().startswith("-- mine")
+
+
+async def test_a_wrong_key_stops_the_command_with_one_line(flow_cli, file):
+    with MessagesServer() as server:
+        flow_cli.env |= server.env | {"ANTHROPIC_API_KEY": "sk-wrong"}
+        done = await flow_cli("prove", file, "--prover", "claude", expect=2)
+    [line] = done.stderr.splitlines()
+    assert "ANTHROPIC_API_KEY" in line and "sk-wrong" not in line
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--max-time", "soon"], "not a positive duration"),
+        (["-o", "absent/Out.lean"], "cannot be written"),
+        (["--prompts", "absent"], "not a folder"),
+    ],
+)
+async def test_bad_options_are_refused(cli, file, options, cause):
+    assert cause in (await cli("prove", file, *options, cwd=file.parent, expect=2)).stderr
