@@ -13,7 +13,6 @@ from blocks.provers.registry import prover_type
 from blocks.settings import Settings
 from flows.attempt import Assignment, Result, Site, attempt, stored_result
 from flows.duration import seconds
-from flows.lease import holding
 from flows.runs import DEFAULT_CAP, check_cap, recorded, sandbox_for
 from lean.challenge import digest
 from lean.errors import BadInput
@@ -74,7 +73,6 @@ async def prove(
                 raise BadInput(f"{file} cannot be proved. {challenge.reason}")
             async with (
                 recorded(subject, run) as opened,
-                holding(opened.recorder.store, f"{folder}/lease", f"A proof of {path.name}"),
             ):
                 trial, earlier = await _next_trial(opened.recorder, folder)
                 spent = await opened.recorder.spent(earlier.attempt_id) if earlier else 0.0

@@ -50,7 +50,7 @@ class GiveUp(Tool):
         return "Noted."
 
 
-TOOLS = (*FILE_TOOLS, *LEAN_TOOLS, *JUDGE_TOOLS, GiveUp)
+TOOLS: tuple[type[Tool], ...] = (*FILE_TOOLS, *LEAN_TOOLS, *JUDGE_TOOLS, GiveUp)
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ async def _open(setting: Setting, stack: contextlib.AsyncExitStack) -> Workspace
 async def serve(setting: Setting) -> None:
     """Until the client leaves. Lean loads meanwhile, since clients do not wait for Mathlib."""
     tools = (*LEAN_TOOLS, *(JUDGE_TOOLS if setting.file else ()))
+    opening: asyncio.Task[Workspace]
 
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         listed = [
@@ -83,10 +84,10 @@ async def serve(setting: Setting) -> None:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    async with contextlib.AsyncExitStack() as stack, stdio_server() as streams:
+    async with contextlib.AsyncExitStack() as stack, stdio_server() as (incoming, outgoing):
         opening = asyncio.create_task(_open(setting, stack))
         try:
-            await server.run(*streams, server.create_initialization_options())
+            await server.run(incoming, outgoing, server.create_initialization_options())
         finally:
             opening.cancel()
             await asyncio.gather(opening, return_exceptions=True)

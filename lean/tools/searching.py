@@ -88,7 +88,7 @@ class ReadSource(OnFile):
     """Read on from this line of its file."""
 
     async def run(self, workspace: Workspace) -> str:
-        found = (await workspace.ask("locate", workspace.context(self.path), name=self.name)).value
+        found = (await workspace.ask("origin", workspace.context(self.path), name=self.name)).value
         parts = [_entry(found)] if "signature" in found else []
         text = _source_of(found["module"], workspace.lean.project) if found["module"] else None
         if text is None or (parts and not found["lines"] and not self.line):

@@ -79,7 +79,7 @@ def search : Query := fun source arguments => do
     .arr <$> Search.search (← argument _ arguments "words") patterns (← argument _ arguments "limit")
 
 /-- Where a declaration or an imported module is to be read. -/
-def locate : Query := fun source arguments => do
+def origin : Query := fun source arguments => do
   set (← stateAt source arguments)
   let name := (← argument String arguments "name").toName
   let isModule := (← getEnv).header.moduleNames.contains name
@@ -93,6 +93,6 @@ def locate : Query := fun source arguments => do
     return (← Search.describe constant).setObjVal! "lines" (toJson lines)
 
 def queries : List (String × Query) :=
-  [("tactics", tactics), ("snippet", snippet), ("search", search), ("locate", locate)]
+  [("tactics", tactics), ("snippet", snippet), ("search", search), ("origin", origin)]
 
 end Theorymill.Tools
