@@ -1,5 +1,6 @@
 """Tools that ask Lean, or the judge, about a file."""
 
+import re
 import textwrap
 from typing import Any
 
@@ -106,7 +107,8 @@ class TryTactics(OnFile):
         source = workspace.read(self.path)
         check = await workspace.check(source)
         hole = _holes_on(check, self.line, self.column)[0]
-        scripts = [textwrap.dedent(each).strip().removeprefix("by ") for each in self.tactics]
+        bare = (re.sub(r"\A\s*by\b", "  ", each) for each in self.tactics)
+        scripts = [textwrap.dedent(each).strip() for each in bare]
         blocks = ["by\n" + textwrap.indent(script, "  ") for script in scripts]
         answer = await workspace.ask("tactics", source, hole=check.holes.index(hole), blocks=blocks)
         outcomes = zip(scripts, map(_outcome, answer.value), strict=True)
@@ -123,6 +125,8 @@ def _outcome(found: dict[str, Any]) -> str:
     if found["goals"]:
         return "\n".join(["leaves:", *found["goals"], *found["messages"]])
     ending = "leaves a `sorry` behind." if found["sorried"] else "closes the goal."
+    if found["recursive"]:
+        ending += " It calls the theorem itself, which is valid only if the recursion ends."
     return "\n".join([ending, *found["messages"]])
 
 

@@ -69,9 +69,10 @@ async def test_each_tactic_is_tried_on_its_own_and_the_file_stays(use, workspace
     expected = {
         "rw [double]": "leaves:",
         "omega": "fails:",
-        "rw [double]\nomega": "closes the goal.",
+        "by\n  rw [double]\n  omega": "closes the goal.",
         "grind [double]": "closes the goal.",
         "match n, ih with\n| 0, _ => rfl\n| _ + 1, h => rw [double]; omega": "closes the goal.",
+        "exact double_eq _": "closes the goal.",
         "exact (": "fails:",
         "exact unknown": "fails:",
         "sorry": "leaves a `sorry` behind.",
@@ -80,6 +81,7 @@ async def test_each_tactic_is_tried_on_its_own_and_the_file_stays(use, workspace
     said = await use("try_tactics", line=12, tactics=list(expected))
     outcomes = re.findall(r"` (leaves:|fails:|closes the goal.|leaves a `sorry` behind.)", said)
     assert outcomes == list(expected.values()), said
+    assert said.count("calls the theorem itself") == 1
     assert "⊢ double n + 2 = 2 * (n + 1)" in said
     assert workspace.main.read_text() == SOURCE
 

@@ -46,10 +46,13 @@ private def outcome (hole : Hole) (block : String) (plain : Bool) : TermElabM Js
         return []
       let messages := (← Core.getMessageLog).toArray
       Core.resetMessageLog
+      let proof ← instantiateMVars (.mvar hole.goal)
+      let locals := (← hole.goal.getDecl).lctx
       return Json.mkObj [
         ("goals", toJson (← goals.mapM fun goal => toString <$> Meta.ppGoal goal)),
         ("failed", messages.any (·.severity matches .error)),
-        ("sorried", (← instantiateMVars (.mvar hole.goal)).hasSorry),
+        ("sorried", proof.hasSorry),
+        ("recursive", proof.hasAnyFVar fun used => (locals.find? used).any (·.isAuxDecl)),
         ("messages", toJson (← messages.mapM (·.data.toString)))]
 
 def tactics : Query := fun source arguments => do
