@@ -33,13 +33,16 @@ class Budget:
             time.sleep(0)
 
 
-async def searched(search: Callable[[Budget], _T], seconds: float) -> _T | None:
+async def searched(
+    search: Callable[[Budget], _T], seconds: float, used: Callable[[float], object] = float
+) -> _T | None:
     """Run `search` in a thread that stops on cancellation. `None` if the budget runs out."""
     stop = threading.Event()
+    budget = Budget(seconds * STEPS_PER_SECOND, stop)
 
     def run() -> _T | None:
         try:
-            return search(Budget(seconds * STEPS_PER_SECOND, stop))
+            return search(budget)
         except (Spent, RecursionError):
             return None
 
@@ -47,3 +50,4 @@ async def searched(search: Callable[[Budget], _T], seconds: float) -> _T | None:
         return await asyncio.to_thread(run)
     finally:
         stop.set()
+        used(seconds - budget.left / STEPS_PER_SECOND)

@@ -117,7 +117,10 @@ class Completion:
         self._laws: set[tuple[str, str]] = set()
         self._found: Citation | None = None
         for clause in clauses:
-            self._conclude(clause, {var: var for var in clause.variables}, (), given=True)
+            # There may be a hundred theorems, so they take their turn among what is derived.
+            optional = clause.premise and clause.premise.kind == "theorem"
+            same: Substitution = {var: var for var in clause.variables}
+            self._conclude(clause, same, (), 0.5 if optional else 0.001)
 
     def run(self) -> Citation | None:
         """An instance of a clause that concludes `FALSE`. `None` if there is no such thing."""
@@ -135,18 +138,18 @@ class Completion:
         heapq.heappush(self._queue, (weight, next(self._age), item))
 
     def _conclude(
-        self, clause: Clause, values: Substitution, proofs: tuple[Chain, ...], given: bool = False
+        self, clause: Clause, values: Substitution, proofs: tuple[Chain, ...], haste: float = 1
     ) -> None:
         if len(proofs) < len(clause.conditions):
             waiting = _Waiting.start(clause, values, proofs)
             weight = self._weight(waiting.left, waiting.right, waiting.rest)
-            self._push(0 if given else weight, waiting)
+            self._push(weight * haste, waiting)
         elif clause.conclusion == FALSE:
             self._found = self._found or Citation(clause, values, proofs)
         else:
             fact = Fact.cited(Citation(clause, values, proofs))
             weight = self._weight(fact.left, fact.right, None)
-            self._push(weight / 1000 if given else weight, (fact.link(),))
+            self._push(weight * haste, (fact.link(),))
 
     def _weight(self, left: Term, right: Term, rest: Term | None) -> float:
         a, b = terms.size(left), terms.size(right)

@@ -1,0 +1,67 @@
+"""The prover that needs no model: `lean.auto` on each target in turn."""
+
+import re
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from blocks.provers.prover import Job, Prover
+from lean.auto.goal import Selection
+from lean.auto.prove import Effort, prove
+from warehouse.records import Entry
+
+_NAME = re.compile(r"[^\W\d][\w']*(?:\.[^\W\d][\w']*)*")
+_MAX_NAMES = 200
+
+
+def _names_in(plan: str) -> tuple[str, ...]:
+    """The words that look like names of lemmas. Lean drops those that are not."""
+    quoted = " ".join(re.findall("`([^`]*)`", plan))
+    words = _NAME.findall(quoted) + [it for it in _NAME.findall(plan) if "_" in it or "." in it]
+    return tuple(dict.fromkeys(words))[:_MAX_NAMES]
+
+
+class SymbolicProver(Prover):
+    """Completion, induction, Lean's own tactics and finite countermodels. It costs nothing."""
+
+    learns: ClassVar[bool] = False
+
+    effort: Literal["auto", "quick", "normal", "high", "max"] = Field(
+        default="auto",
+        description="When to give up. `auto` is `normal` in a construction, and `high` elsewhere.",
+    )
+
+    def _passes(self, job: Job) -> list[Effort]:
+        if self.effort != "auto":
+            last: Effort = self.effort
+        else:
+            last = "normal" if job.challenge.prelude else "high"
+        # One hard theorem must not use up the time of the easy ones after it.
+        several = len(job.challenge.theorems) > 1 and last in ("high", "max")
+        return ["normal", last] if several else [last]
+
+    async def work(self, job: Job) -> None:
+        challenge = job.challenge
+        selection = Selection(axioms=challenge.axioms, also=_names_in(job.plan))
+        source, pending = challenge.source, list(challenge.theorems)
+        for effort in self._passes(job):
+            for theorem in list(pending):
+                notes: list[str] = []
+                try:
+                    found = await prove(
+                        job.lean.pool,
+                        source,
+                        theorem,
+                        prelude=challenge.prelude,
+                        effort=effort,
+                        selection=selection,
+                        checked=job.trace.checked,
+                        say=notes.append,
+                    )
+                    notes.append(f"{theorem}: {found.kind}\n{found.text}".strip())
+                finally:
+                    job.trace.say(Entry(role="assistant", text="\n".join(notes)))
+                if found.kind != "unknown":
+                    source = found.source
+                    pending.remove(theorem)
+                    job.solution.write_text(source, encoding="utf-8")
