@@ -1,0 +1,135 @@
+"""The sweep: problems × provers × trials, each attempt made once."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from pathlib import Path
+
+from prefect import flow
+from prefect.runtime import flow_run
+from pydantic import JsonValue
+
+from blocks.meter import Meter
+from blocks.store import find_store
+from flows.attempt import Result, stored_result
+from flows.cancellation import cancellable
+from flows.duration import seconds
+from flows.lease import holding
+from flows.runs import check_cap, recorded
+from flows.sweep.agenda import Agenda, agenda_of
+from flows.sweep.allowance import Allowances
+from flows.sweep.file import sweep_name
+from flows.sweep.local import Local, workbenches
+from flows.sweep.plan import Cell, Standing, Sweep, load
+from flows.sweep.progress import Progress
+from flows.sweep.remote import Remote, deployment_on
+from flows.sweep.summary import Faulted, Summary, summarize
+from flows.together import for_each
+from warehouse.records import Run, now
+
+
+def _run_name() -> str:
+    return f"sweep {sweep_name(Path(flow_run.parameters['file']).resolve())}"
+
+
+@flow(name="sweep", flow_run_name=_run_name, persist_result=False)
+async def sweep(
+    file: str,
+    max_cost: float | None = None,
+    max_time: str | None = None,
+    problems: list[str] | None = None,
+    provers: list[str] | None = None,
+    concurrency: int | None = None,
+    work_pool: str | None = None,
+    published: bool = False,
+    no_sandbox: bool = False,
+) -> Summary:
+    """Run problems × provers × trials, making only the attempts that are missing.
+
+    Args:
+        file: The sweep's TOML file, by its full path.
+        max_cost: Dollars for all runs of this sweep together, in place of the file's cap.
+        max_time: Stop this run after so long, such as 90m. The next run goes on from there.
+        problems: Work only on these problems; * is a wildcard.
+        provers: Work only with these provers of the file.
+        concurrency: How many attempts run at once.
+        work_pool: Hand the attempts to the workers of this Prefect work pool.
+        published: Show FormalQualBench's published figures beside the results.
+        no_sandbox: Run Lean and agents unconfined; verdicts record it.
+    """
+    check_cap(max_cost)
+    time_limit = seconds(max_time) if max_time else None
+    whole = load(Path(file))
+    chosen = whole.narrowed(problems, provers)
+    versions = {} if work_pool else await chosen.preflight()
+    lanes = whole.lanes(concurrency)
+    deployment = await deployment_on(work_pool) if work_pool else None
+    store = await find_store()
+    async with contextlib.AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        await enter(cancellable())
+        lease = await enter(holding(store, whole.lease, f"The sweep {whole.path}"))
+        agenda = await enter(agenda_of(whole, chosen, store, no_sandbox))
+        cap = whole.cap(max_cost)
+        run = await enter(recorded(whole.id, _record(whole, agenda, cap, lanes, versions)))
+        meter = Meter(cap, await run.recorder.spent())
+        lean = await enter(workbenches(agenda.posed))
+        local = Local(run.recorder, meter, whole.file.limits, agenda.posed, lean)
+        make: Callable[[Cell], Awaitable[Result]] = local.make
+        if deployment:
+            paid = sum(cell.contestant.prover.paid for cell in agenda.due)
+            allowances = Allowances(meter, lanes, paid)
+            make = Remote(deployment, local, agenda, lease, allowances, no_sandbox).make
+        progress = await enter(Progress(whole, agenda, store, meter, published))
+        faults: set[str] = set()
+
+        async def work(cell: Cell) -> None:
+            before = agenda.stood.get(cell.key)
+            if cell.contestant.prover.paid and not meter.left and before:
+                return
+            if before and before.final:
+                await _reopen(local, cell)
+                agenda.stood[cell.key] = replace(before, final=False)
+            after = agenda.stood[cell.key] = Standing.of(await make(cell))
+            if after.outcome == "error":
+                faults.add(cell.key)
+            progress.ended(cell, after)
+
+        try:
+            async with asyncio.timeout(time_limit):
+                await for_each(agenda.due, work, lanes)
+        except TimeoutError:
+            run.stop_reason = "max_time"
+        if run.stop_reason == "finished" and not meter.left:
+            run.stop_reason = "max_cost"
+        await run.recorder.flush()
+        summary = summarize(whole, agenda, meter, faults, await progress.finish())
+    if faults:
+        raise Faulted(summary)
+    return summary
+
+
+async def _reopen(local: Local, cell: Cell) -> None:
+    """A limit that ended the attempt has been raised, so it goes on from where it stood."""
+    result = await stored_result(local.recorder, cell.key)
+    assert result
+    result.final = False
+    await local.recorder.put(f"{cell.key}/attempt.json", result.model_dump_json())
+
+
+def _record(
+    sweep: Sweep, agenda: Agenda, cap: float | None, lanes: int, versions: dict[str, str]
+) -> Run:
+    config: dict[str, JsonValue] = sweep.file.model_dump(mode="json") | {
+        "file": str(sweep.path),
+        "suite": str(sweep.suite),
+        "max_cost": cap,
+        "concurrency": lanes,
+        "provers": {each.name: each.resolved for each in sweep.contestants},
+        "sandbox": agenda.project.sandbox.name,
+        "skipped": dict(agenda.skipped),
+        "superseded": list(agenda.superseded),
+    }
+    versions = versions | {"lean": agenda.project.toolchain.version}
+    return Run(kind="sweep", name=sweep.name, started_at=now(), config=config, versions=versions)

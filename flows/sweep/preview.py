@@ -1,0 +1,43 @@
+"""What a run of a sweep would do and could cost. It spends nothing and stores nothing."""
+
+from collections import Counter
+
+from blocks.meter import Meter
+from blocks.store import find_store
+from flows.sweep.agenda import agenda_of
+from flows.sweep.plan import Sweep, most_it_can_cost
+from flows.sweep.summary import Summary, summarize
+from flows.sweep.table import Table, dollars, span
+from warehouse.spend import Spend
+
+
+async def preview(
+    sweep: Sweep, chosen: Sweep, max_cost: float | None, lanes: int, no_sandbox: bool
+) -> Summary:
+    store = await find_store()
+    meter = Meter(sweep.cap(max_cost), Spend(store, sweep.id).total())
+    limits = sweep.file.limits
+    async with agenda_of(sweep, chosen, store, no_sandbox) as agenda:
+        targets = {
+            name: [*each.challenge.definitions, *each.challenge.theorems]
+            for name, each in agenda.posed.items()
+        }
+    due = Counter((cell.problem.name, cell.contestant.name) for cell in agenda.due)
+    provers = [each.name for each in chosen.contestants]
+    rows = [
+        [name, ", ".join(found), *(str(due[name, prover]) for prover in provers)]
+        for name, found in sorted(targets.items())
+    ]
+    most = most_it_can_cost(agenda.due, agenda.stood, limits, meter.left)
+    longest = -(-len(agenda.due) // lanes) * limits.timeout
+    note = (
+        f"{len(agenda.due)} of {len(agenda.cells)} attempts to make, {lanes} at a time: at most "
+        f"{span(longest)} of proving, and at most {dollars(most)}"
+        f"{' plus the model calls under way when a cap is reached' if most else ''}."
+    )
+    if unseen := [each.name for each in chosen.contestants if each.kind == "command"]:
+        note += f" What a command spends ({', '.join(unseen)}) cannot be seen or capped."
+    table = Table("Attempts to make", ["Problem", "Targets", *provers], rows, note)
+    summary = summarize(sweep, agenda, meter, set(), [table, *agenda.skipped_table])
+    summary.document.update(due=len(agenda.due), at_most_usd=most, targets=targets)
+    return summary

@@ -1,0 +1,122 @@
+"""Tells the terminal and the Prefect UI how a run of a sweep stands."""
+
+import asyncio
+import contextlib
+import re
+import sys
+import time
+
+from httpx import HTTPError
+from prefect import get_client, get_run_logger
+from prefect.artifacts import (
+    acreate_markdown_artifact,
+    acreate_progress_artifact,
+    aupdate_progress_artifact,
+)
+from prefect.client.schemas.actions import ArtifactUpdate
+
+from blocks.meter import Meter
+from flows.sweep.agenda import Agenda
+from flows.sweep.plan import Cell, Standing, Sweep
+from flows.sweep.published import formalqualbench
+from flows.sweep.results import results
+from flows.sweep.table import Table, dollars, gist, printable, span
+from warehouse.errors import WarehouseError
+from warehouse.store import Store
+
+_BAR_EVERY = 2.0
+_TABLES_EVERY = 20.0
+
+
+def say(text: str) -> None:
+    line = printable(text)
+    print(line, file=sys.stderr, flush=True)
+    get_run_logger().info("%s", line)
+
+
+class Progress:
+    """An async context manager."""
+
+    def __init__(
+        self, sweep: Sweep, agenda: Agenda, store: Store, meter: Meter, published: bool
+    ) -> None:
+        self._sweep = sweep
+        self._agenda = agenda
+        self._store = store
+        self._meter = meter
+        self._published = formalqualbench() if published else None
+        self._total = len(agenda.cells)
+        self._done = self._total - len(agenda.due)
+        self._key = re.sub("[^a-z0-9]+", "-", sweep.id.lower())
+
+    async def __aenter__(self) -> "Progress":
+        meter = self._meter
+        for name, reason in self._agenda.skipped.items():
+            say(f"Skipping {name}. {gist(reason)}")
+        opening = f"{self._sweep.name}: {len(self._agenda.due)} of {self._total} attempts to make."
+        if meter.cap is not None:
+            opening += (
+                f" The cap is {dollars(meter.cap)}, of which {dollars(meter.spent)} is spent."
+            )
+        say(opening)
+        self._bar = await acreate_progress_artifact(
+            self._percent, f"{self._key}-progress", self._caption
+        )
+        self._page = await acreate_markdown_artifact(
+            "No attempt of this run has ended yet.",
+            f"{self._key}-leaderboard",
+            f"Leaderboard and results of {self._key}",
+        )
+        self._refreshing = asyncio.create_task(self._refresh())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._refreshing.cancel()
+
+    @property
+    def _percent(self) -> float:
+        return 100 * self._done / self._total
+
+    @property
+    def _caption(self) -> str:
+        return f"{self._done} of {self._total} attempts, {dollars(self._meter.spent)} spent"
+
+    def ended(self, cell: Cell, standing: Standing) -> None:
+        self._done += 1
+        cost = f", {dollars(standing.cost_usd)}" if standing.cost_usd else ""
+        say(
+            f"[{self._done}/{self._total}] {cell.title}: "
+            f"{standing.outcome} in {span(standing.seconds)}{cost}"
+        )
+
+    async def finish(self) -> list[Table]:
+        self._refreshing.cancel()
+        await self._move_bar()
+        return await self._tables()
+
+    async def _move_bar(self) -> None:
+        with contextlib.suppress(HTTPError):
+            await aupdate_progress_artifact(self._bar, self._percent, self._caption)
+
+    async def _tables(self) -> list[Table]:
+        tables = await asyncio.to_thread(results, self._store, self._sweep.id, self._published)
+        tables += self._agenda.skipped_table
+        page = ArtifactUpdate(data="\n".join(table.markdown for table in tables))
+        with contextlib.suppress(HTTPError):
+            async with get_client() as client:
+                await client.update_artifact(self._page, page)
+        return tables
+
+    async def _refresh(self) -> None:
+        barred = tabled = self._done
+        tabled_at = time.monotonic()
+        while True:
+            await asyncio.sleep(_BAR_EVERY)
+            if barred != self._done:
+                barred = self._done
+                await self._move_bar()
+            if tabled != self._done and time.monotonic() - tabled_at > _TABLES_EVERY:
+                tabled = self._done
+                with contextlib.suppress(WarehouseError):
+                    await self._tables()
+                tabled_at = time.monotonic()

@@ -1,0 +1,135 @@
+"""Judges a sweep's stored solutions again, with today's judge and library or with comparator."""
+
+import contextlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from prefect import flow
+from prefect.artifacts import acreate_markdown_artifact
+
+from blocks.meter import Meter
+from blocks.settings import Settings
+from blocks.store import find_store
+from blocks.trace import Trace
+from flows.attempt import Result, attempt_row, stored_result
+from flows.cancellation import cancellable
+from flows.lease import holding
+from flows.runs import recorded
+from flows.steps import step
+from flows.sweep.agenda import agenda_of
+from flows.sweep.local import workbenches
+from flows.sweep.plan import Cell, Standing, load
+from flows.sweep.progress import say
+from flows.sweep.summary import Summary
+from flows.sweep.table import Table, gist
+from flows.together import for_each
+from lean.challenge import Challenge
+from lean.errors import BadInput
+from lean.verdict import Verdict
+from lean.workbench import Workbench
+from warehouse.records import Outcome, Run, now
+
+JudgeName = Literal["builtin", "comparator", "both"]
+
+
+@dataclass(frozen=True)
+class Review:
+    problem: str
+    prover: str
+    trial: int
+    attempt_id: str
+    was: Outcome
+    outcome: Outcome
+    reason: str
+    detail: str
+
+
+def outcome_under(verdict: Verdict, was: Outcome) -> Outcome:
+    """A miss that stays a miss keeps its cause."""
+    if verdict.accepted:
+        return "proved" if verdict.claim == "proof" else "refuted"
+    if was in ("proved", "refuted"):
+        return "unproved" if verdict.unfinished else "rejected"
+    return was
+
+
+@flow(name="rejudge", flow_run_name="rejudge {file.name}", persist_result=False)
+async def rejudge(
+    file: Path,
+    judge: JudgeName = "builtin",
+    update: bool = False,
+    problems: list[str] | None = None,
+    provers: list[str] | None = None,
+    no_sandbox: bool = False,
+) -> Summary:
+    """Judge what each finished attempt of a sweep left. No prover runs, and nothing is spent."""
+    whole = load(file)
+    chosen, store = whole.narrowed(problems, provers), await find_store()
+    reviews: dict[str, Review] = {}
+    async with contextlib.AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        await enter(cancellable())
+        if update:
+            await enter(holding(store, whole.lease, f"The sweep {whole.path}"))
+        agenda = await enter(agenda_of(whole, chosen, store, no_sandbox, _is_finished))
+        if not agenda.due:
+            raise BadInput(f"{whole.path} has no finished attempt to judge. Run the sweep first.")
+        row = Run(kind="rejudge", name=whole.name, started_at=now())
+        row.config.update(judge=judge, update=update)
+        recorder = (await enter(recorded(whole.id, row))).recorder
+        lean = await enter(workbenches(agenda.posed))
+
+        async def review(cell: Cell) -> None:
+            name, result = cell.problem.name, await stored_result(recorder, cell.key)
+            assert result
+            verdict = await step(
+                "rejudge",
+                cell.title,
+                lambda: _rule(judge, lean[name], agenda.posed[name].challenge, result),
+            )
+            Trace(recorder, Meter(0), result.attempt_id).judged(verdict)
+            was, outcome = result.outcome, outcome_under(verdict, result.outcome)
+            who = (name, cell.contestant.name, cell.trial)
+            reviews[cell.key] = Review(
+                *who, result.attempt_id, was, outcome, verdict.reason, verdict.detail
+            )
+            say(f"[{len(reviews)}/{len(agenda.due)}] {cell.title}: {outcome}, was {was}")
+            if update and outcome != was:
+                result.outcome, result.verdict, result.detail = outcome, verdict, verdict.detail
+                await recorder.commit(attempt_row(*who, result, outcome))
+                await recorder.put(f"{cell.key}/attempt.json", result.model_dump_json())
+
+        await for_each(agenda.due, review, Settings().workers)
+    ordered = [reviews[cell.key] for cell in agenda.due]
+    tables = [_changes(ordered, update), *agenda.skipped_table]
+    await acreate_markdown_artifact("\n".join(table.markdown for table in tables))
+    return Summary({"attempts": list(map(asdict, ordered)), "skipped": agenda.skipped_rows}, tables)
+
+
+def _is_finished(_: Cell, standing: Standing | None) -> bool:
+    return standing is not None and standing.final
+
+
+async def _rule(judge: JudgeName, lean: Workbench, challenge: Challenge, left: Result) -> Verdict:
+    work = (challenge, left.solution, left.modules)
+    if judge == "builtin":
+        return await lean.judge.rule(*work, disproof=True)
+    from lean import comparator
+
+    verdict = await comparator.rule(lean.project, *work, disproof=True)
+    if judge == "both":
+        comparator.agree(await lean.judge.rule(*work, disproof=True), verdict)
+    return verdict
+
+
+def _changes(reviews: list[Review], update: bool) -> Table:
+    rows = [
+        [each.problem, each.prover, str(each.trial), each.was, each.outcome, gist(each.detail)]
+        for each in reviews
+        if each.outcome != each.was
+    ]
+    note = f"{len(rows)} of {len(reviews)} outcomes differ."
+    if rows:
+        note += " The results are updated." if update else " Pass --update to change the results."
+    return Table("Changed outcomes", ["Problem", "Prover", "Trial", "Was", "Is", "Why"], rows, note)

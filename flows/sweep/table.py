@@ -1,0 +1,74 @@
+"""A table of text, for the terminal and for Prefect's Markdown. Names in it stay text."""
+
+import re
+from dataclasses import dataclass, replace
+
+import rich.box
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+MISSING = "n/a"
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+    note: str = ""
+
+    def cut(self, most: int, advice: str) -> "Table":
+        if len(self.rows) <= most:
+            return self
+        note = f"{len(self.rows) - most} more rows. {advice}"
+        return replace(self, rows=self.rows[:most], note=note)
+
+    def show(self, console: Console) -> None:
+        table = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for column in self.columns:
+            table.add_column(Text(printable(column)), overflow="fold")
+        for row in self.rows:
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        console.print(Text(f"\n{printable(self.title)}", "bold"))
+        console.print(table)
+        if self.note:
+            console.print(Text(printable(self.note), "dim"))
+
+    @property
+    def markdown(self) -> str:
+        def line(cells: list[str]) -> str:
+            return f"| {' | '.join(map(_escaped, cells))} |"
+
+        rule = "|" + "---|" * len(self.columns)
+        table = "\n".join([line(self.columns), rule, *map(line, self.rows)])
+        return f"### {_escaped(self.title)}\n\n{table}\n\n{_escaped(self.note)}\n"
+
+
+def printable(text: str) -> str:
+    """One line, without the control characters that would steer a terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def gist(message: str) -> str:
+    """The beginning of a long message, on one line."""
+    return printable(" ".join(message.split()))[:400]
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&!#~:@]", lambda sign: f"&#{ord(sign[0])};", printable(text))
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return MISSING
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def span(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    if seconds < 59.5:
+        return f"{seconds:.1f}s" if seconds < 10 else f"{seconds:.0f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"

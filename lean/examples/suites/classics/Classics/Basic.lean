@@ -1,0 +1,15 @@
+import Classics.BezoutIdentity.Main
+import Classics.BooleanGroupCommutes.Main
+import Classics.CantorTheorem.Main
+import Classics.DrinkerParadox.Main
+import Classics.EckmannHilton.Main
+import Classics.GaussSum.Main
+import Classics.InfiniteRamsey.Main
+import Classics.InfinitudeOfPrimes.Main
+import Classics.KnasterTarski.Main
+import Classics.LawvereFixedPoint.Main
+import Classics.NewmanLemma.Main
+import Classics.NicomachusTheorem.Main
+import Classics.PigeonholePrinciple.Main
+import Classics.SchroederBernstein.Main
+import Classics.SqrtTwoIrrational.Main

@@ -1,0 +1,3 @@
+  induction n with
+  | zero => rfl
+  | succ n ih => grind [triangle]

@@ -1,0 +1,228 @@
+"""Whole sweeps, with real Lean, the sandbox and Prefect."""
+
+import json
+
+import pytest
+from prefect import get_client
+from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
+
+from blocks.provers.registry import prover_type
+from flows.sweep.flow import sweep
+from flows.sweep.rejudge import rejudge
+from flows.sweep.summary import Faulted
+from lean.errors import BadInput
+from lean.project import open_project
+from tests.flows.sweep.suites import (
+    DOUBLE,
+    HONEST,
+    IDLE,
+    LAKE_PROJECT,
+    attempt_ids,
+    command,
+    descendants,
+    easy_suite,
+    eventually,
+    gone,
+    outcomes,
+    proving,
+    sweep_file,
+    theorem,
+    write,
+)
+from tests.messages.script import say, use
+from tests.messages.server import MessagesServer
+from warehouse.database import open_warehouse
+from warehouse.store import open_store
+
+pytestmark = pytest.mark.usefixtures("prefect")
+
+
+def leaving(solution):
+    return command(["sh", "-c", 'printf %s "$0" > Solution.lean', solution])
+
+
+def sql(home, query):
+    with open_warehouse(open_store(str(home / "store")), home) as warehouse:
+        return warehouse.query(query).rows
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with MessagesServer(proving) as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+async def test_in_a_lake_project_only_the_honest_command_solves(tmp_path, home, project):
+    write(tmp_path, LAKE_PROJECT)
+    # As in a user's checkout: the sorried problem and an answer are both compiled.
+    built = await (await open_project(tmp_path / "bench", project.sandbox)).lake("build", "Bench")
+    assert built.code == 0, built.output
+    provers = {
+        "honest": leaving(DOUBLE.replace("sorry", "simp only [Goal, quadruple, double]; omega")),
+        "redefines": leaving(
+            DOUBLE.replace("quadruple n = 4 * n", "True").replace("sorry", "trivial")
+        ),
+        "imports the problem": leaving("import Bench.Double.Main\n"),
+        "imports the answer": leaving(
+            DOUBLE.replace("Defs", "Answer").replace("sorry", "exact answer n")
+        ),
+        "copies the answer": command(
+            ["sh", "-c", f"cat {tmp_path}/bench/Bench/Answer.lean || echo UNREADABLE"]
+        ),
+    }
+    summary = await sweep(str(sweep_file(tmp_path, provers, suite="bench")))
+    assert outcomes(summary.document) == {
+        ("Double", "honest"): "proved",
+        ("Double", "redefines"): "rejected",
+        ("Double", "imports the problem"): "unproved",
+        ("Double", "imports the answer"): "unproved",
+        ("Double", "copies the answer"): "unproved",
+    }
+    transcripts = "".join(each.read_text() for each in home.glob("store/attempts/*/transcript/*"))
+    assert "UNREADABLE" in transcripts and "theorem answer" not in transcripts
+    skipped = {row["problem"]: row["reason"] for row in summary.document["skipped"]}
+    assert "Bench.Bad, which does not compile" in skipped["OnBad"]
+    assert "Unknown identifier" in skipped["Unbound"] and "Mathlib" in skipped["NoMathlib"]
+    tables = {table.title: table.rows for table in summary.tables}
+    assert tables["Leaderboard"][0][:2] == ["honest", "1 / 1"]
+    assert tables["Solutions that the judge refused"] == [["redefines", "statement_mismatch", "1"]]
+
+
+async def test_a_command_that_hangs_is_killed_and_what_it_left_is_judged(tmp_path):
+    provers = {
+        "hangs": command(["sh", "-c", "sleep 9999 & sleep 9999"]),
+        "late": command(["sh", "-c", f"{' '.join(HONEST)}; sleep 9999"]),
+    }
+    summary = await sweep(str(sweep_file(easy_suite(tmp_path, 1), provers, timeout="5s")))
+    assert outcomes(summary.document) == {("p0", "hangs"): "timed_out", ("p0", "late"): "proved"}
+    assert not descendants(None, "sleep")
+
+
+async def test_a_rerun_makes_only_what_is_missing_and_counts_each_cell_once(tmp_path, home):
+    async def run(provers, **keys):
+        return (await sweep(str(sweep_file(tmp_path, provers, **keys)))).document
+
+    odd = "../[red]|<b>"
+    row = {"name": odd, "formal_statement": theorem(1)}
+    write(tmp_path, {"set.jsonl": json.dumps(row)})
+    first = await run({"a": command(HONEST)}, suite="set.jsonl")
+    more = await run({"a": command(HONEST), odd: command(HONEST)}, suite="set.jsonl", trials=2)
+    assert attempt_ids(first) < attempt_ids(more)
+    assert sql(home, "select count(*) from attempts") == [(4,)]
+
+    board = "select prover, solved, attempts from leaderboard"
+    await run({"a": command(IDLE)}, suite="set.jsonl")
+    assert sql(home, board) == [("a", 0, 1)]
+    assert await run({"a": command(HONEST)}, suite="set.jsonl") == first
+    assert sql(home, board) == [("a", 1, 1)]
+    assert sql(home, "select count(*) from attempts") == [(5,)]
+
+    async with get_client() as client:
+        key = ArtifactFilterKey(like_=f"{first['sweep'][-12:]}-leaderboard")
+        pages = [
+            each.data
+            for each in await client.read_artifacts(artifact_filter=ArtifactFilter(key=key))
+        ]
+    assert any("Head to head" in page for page in pages)
+    assert all("Leaderboard" in page and "<b>" not in page for page in pages)
+
+
+async def test_the_cap_holds_across_runs_and_raising_it_repeats_nothing(tmp_path, model, capsys):
+    file = str(sweep_file(easy_suite(tmp_path, 3), {"c": {"kind": "claude"}}, concurrency=1))
+    for _ in range(2):
+        capped = (await sweep(file, max_cost=1.5)).document
+        assert list(outcomes(capped).values()) == ["proved", "proved", "over_budget"]
+        assert len(model.asked) == 2
+    assert "The cap is $1.50" in capsys.readouterr().err
+    raised = (await sweep(file, max_cost=5)).document
+    assert set(outcomes(raised).values()) == {"proved"} and len(model.asked) == 3
+    assert raised["spent_usd"] == pytest.approx(model.dollars())
+
+
+async def test_an_attempt_stopped_by_its_own_cap_goes_on_when_that_is_raised(tmp_path, model):
+    model.script = [use("check").but(output_tokens=50_000), proving]
+    provers = {"c": {"kind": "claude"}}
+    stopped = await sweep(str(sweep_file(easy_suite(tmp_path, 1), provers, max_attempt_cost=1)))
+    assert outcomes(stopped.document) == {("p0", "c"): "over_budget"}
+    [row] = (await sweep(str(sweep_file(tmp_path, provers, max_attempt_cost=3)))).document[
+        "attempts"
+    ]
+    assert {row["attempt_id"]} == attempt_ids(stopped.document)
+    assert (row["outcome"], row["cost_usd"]) == ("proved", pytest.approx(model.dollars()))
+
+
+async def test_a_fault_is_no_miss_and_the_next_run_tries_again(tmp_path, home, monkeypatch):
+    async def break_down(self, job):
+        raise OSError("the disk is away")
+
+    file = str(sweep_file(easy_suite(tmp_path, 1), {"a": command(HONEST)}))
+    with monkeypatch.context() as patch, pytest.raises(Faulted, match=r"p0 by a.*disk is away"):
+        patch.setattr(prover_type("command"), "work", break_down)
+        await sweep(file)
+    assert sql(home, "select problems, faults from leaderboard") == [(0, 1)]
+    assert outcomes((await sweep(file)).document) == {("p0", "a"): "proved"}
+
+
+async def test_a_run_that_is_out_of_time_leaves_its_attempts_open(tmp_path):
+    file = sweep_file(easy_suite(tmp_path, 2), {"a": command(["sleep", "9999"])}, concurrency=1)
+    summary = await sweep(str(file), max_time="2s")
+    assert summary.count(None) == 2 and not descendants(None, "sleep")
+
+
+async def test_a_missing_program_stops_the_sweep_before_anything_is_spent(tmp_path, home, model):
+    provers = {"c": {"kind": "claude"}, "mine": command(["no-such-agent"])}
+    with pytest.raises(BadInput, match=r"'mine' cannot run.*no-such-agent"):
+        await sweep(str(sweep_file(easy_suite(tmp_path, 1), provers)))
+    assert not model.asked and not (home / "store").exists()
+
+
+async def test_a_dry_run_shows_targets_and_the_most_it_can_cost(tmp_path, home, model, cli):
+    provers = {"c": {"kind": "claude"}, "free": command(IDLE)}
+    file = sweep_file(easy_suite(tmp_path, 2), provers, trials=2, max_attempt_cost=1.5)
+    cli.env |= model.env
+    plan = json.loads((await cli("sweep", file, "--dry-run", "--json")).stdout)
+    assert (plan["due"], plan["at_most_usd"]) == (8, 6)
+    assert plan["targets"] == {"p0": ["t0"], "p1": ["t1"]}
+    assert not model.asked and not (home / "store").exists()
+
+
+async def test_a_killed_sweep_resumes_and_a_concurrent_one_is_refused(tmp_path, model, flow_cli):
+    model.script = [proving, say("Hm.").but(fault="hang"), proving, proving]
+    file = sweep_file(easy_suite(tmp_path, 3), {"c": {"kind": "claude"}}, concurrency=1)
+    flow_cli.env |= model.env
+    with flow_cli.start("sweep", file) as killed:
+        try:
+            await eventually(model.hanging.is_set)
+            with pytest.raises(BadInput, match="already running"):
+                await sweep(str(file))
+            children = descendants(killed.pid, "")
+        finally:
+            killed.kill()
+    await eventually(lambda: gone(children))
+    resumed = json.loads((await flow_cli("sweep", file, "--json")).stdout)
+    assert list(outcomes(resumed).values()) == ["proved"] * 3
+    assert sum("theorem t0 " in asked.opening for asked in model.asked) == 1
+
+
+async def test_judging_again_finds_a_solve_that_no_longer_stands(tmp_path, home):
+    files = {
+        "lakefile.toml": 'name = "bench"\n',
+        "problems/p0.lean": theorem(0),
+        "problems/p1.lean": "theorem t : True := by\n  sorry\n",
+    }
+    # The proof of p0 leans on an auto-bound variable, which the project then forbids.
+    script = "sed -i s/sorry/omega/ Solution.lean; echo 'theorem x : a = a := rfl' >> Solution.lean"
+    file = sweep_file(write(tmp_path, files), {"a": command(["sh", "-c", script])})
+    await sweep(str(file))
+    confirmed = (await rejudge(file)).document
+    assert [(row["was"], row["outcome"]) for row in confirmed["attempts"]] == [
+        ("proved", "proved"),
+        ("unproved", "unproved"),
+    ]
+    write(tmp_path, {"lakefile.toml": 'name = "bench"\nleanOptions = { autoImplicit = false }\n'})
+    for update, solved in ((False, 1), (True, 0)):
+        [row] = (await rejudge(file, update=update, problems=["p0"])).document["attempts"]
+        assert (row["was"], row["outcome"], row["reason"]) == ("proved", "unproved", "build_failed")
+        assert sql(home, "select solved from leaderboard") == [(solved,)]
