@@ -33,9 +33,11 @@ class Command:
     universes: tuple[str, ...]
 
 
-async def outline(pool: Pool, source: str, prelude: Prelude | None = None) -> list[Command] | Unfit:
-    """Only plain commands are run. Errors are passed over: ask the judge about those."""
-    answer = await pool.ask("outline", {}, source, prelude=prelude, timeout=_TIMEOUT, plain=True)
+async def outline(
+    pool: Pool, source: str, prelude: Prelude | None = None, plain: bool = True
+) -> list[Command] | Unfit:
+    """With `plain`, only plain commands are run. Errors are passed over: ask the judge about those."""
+    answer = await pool.ask("outline", {}, source, prelude=prelude, timeout=_TIMEOUT, plain=plain)
     if answer.value is None:
         return Unfit(answer.check.complaint)
     places = {0: 0}

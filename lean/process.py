@@ -109,8 +109,11 @@ class Child:
             self._watching.cancel()
         self._draining.cancel()
         # Closing the pipes lets `wait` return even though output is still unread.
-        self._process._transport.close()  # type: ignore[attr-defined]
+        transport = self._process._transport  # type: ignore[attr-defined]
+        for descriptor in range(3):
+            transport.get_pipe_transport(descriptor).close()
         await self._process.wait()
+        transport.close()
 
     async def _drain(self) -> None:
         assert self._process.stderr
