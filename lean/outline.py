@@ -36,7 +36,7 @@ class Command:
 async def outline(
     pool: Pool, source: str, prelude: Prelude | None = None, plain: bool = True
 ) -> list[Command] | Unfit:
-    """With `plain`, only plain commands are run. Errors are passed over: ask the judge about those."""
+    """With `plain`, only plain commands are run. Errors are passed over: ask the judge."""
     answer = await pool.ask("outline", {}, source, prelude=prelude, timeout=_TIMEOUT, plain=plain)
     if answer.value is None:
         return Unfit(answer.check.complaint)

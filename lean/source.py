@@ -31,7 +31,7 @@ def _header_words(source: str) -> list[re.Match[str]]:
     while found := _WORD.match(source, at):
         at = found.end()
         if found[2]:
-            at = _comment_end(source, at)
+            at = comment_end(source, at)
         elif word := found[3]:
             before = [each[3] for each in words[-2:]]
             names_module = before[-1:] == ["import"] or before == ["import", "all"]
@@ -62,7 +62,7 @@ def module_path(module: str) -> Path:
     return Path(*folders, f"{last}.lean")
 
 
-def _comment_end(source: str, at: int) -> int:
+def comment_end(source: str, at: int) -> int:
     depth = 1
     for edge in _COMMENT_EDGE.finditer(source, at):
         depth += 1 if edge[0] == "/-" else -1

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lean.source import _comment_end
+from lean.source import comment_end
 
 _TOKEN = re.compile(
     r"""--[^\n]*|/-|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|«[^»]*»|[\w.'!?]+|\S""", re.S
@@ -16,7 +16,7 @@ def tokens(source: str) -> Iterator[tuple[str, int]]:
     """Each word, sign, literal and comment, with the position at which it ends."""
     end = 0
     while found := _TOKEN.search(source, end):
-        end = _comment_end(source, found.end()) if found[0] == "/-" else found.end()
+        end = comment_end(source, found.end()) if found[0] == "/-" else found.end()
         yield source[found.start() : end], end
 
 

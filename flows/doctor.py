@@ -1,0 +1,72 @@
+"""Tries each thing that a run needs."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from blocks.settings import Settings
+from lean.challenge import Challenge
+from lean.errors import BadInput, Fault
+from lean.process import NO_SANDBOX
+from lean.project import open_project
+from lean.toolchain import find_sandbox
+from lean.workbench import open_workbench
+from warehouse.errors import WarehouseError
+from warehouse.store import open_store, prepare
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    ok: bool
+    detail: str
+
+
+async def _lean() -> str:
+    project = await open_project(Path.cwd(), NO_SANDBOX)
+    challenge = Challenge("theorem t : 1 + 1 = 2 := sorry", ("t",))
+    proof = "theorem t : 1 + 1 = 2 := rfl"
+    async with open_workbench(project) as lean:
+        check, honest, empty = await asyncio.gather(
+            lean.pool.check(proof),
+            lean.judge.rule(challenge, proof),
+            lean.judge.rule(challenge, challenge.source),
+        )
+    if not check.clean or not honest.accepted or empty.accepted:
+        raise Fault(f"Lean misjudges 1 + 1 = 2: {check.complaint} {honest.detail}")
+    return f"{project.toolchain.version} in {project.toolchain.prefix}; worker and judge work"
+
+
+async def _sandbox() -> str:
+    return f"bubblewrap at {(await find_sandbox()).bwrap}"
+
+
+async def _store() -> str:
+    store = open_store(Settings().store_location)
+    await asyncio.to_thread(prepare, store)
+    return f"{store.location} is writable"
+
+
+async def _claude() -> str:
+    names = [name for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN") if os.environ.get(name)]
+    if names:
+        return f"{names[0]} is set (not tried); it is used only when you name claude"
+    return "no ANTHROPIC_API_KEY; the symbolic theorist and prover need none"
+
+
+async def examine() -> list[Finding]:
+    checks: dict[str, Callable[[], Awaitable[str]]] = {
+        "lean": _lean,
+        "sandbox": _sandbox,
+        "store": _store,
+        "claude": _claude,
+    }
+    findings = []
+    for subject, check in checks.items():
+        try:
+            findings.append(Finding(subject, True, await check()))
+        except (BadInput, Fault, WarehouseError, OSError) as failure:
+            findings.append(Finding(subject, False, str(failure)))
+    return findings

@@ -1,0 +1,181 @@
+"""What can happen to a theory. The journal holds these, and nothing else."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from blocks.theorists.theorist import Conjecture
+from warehouse.records import Priority
+
+Origin = Literal["user", "seed", "follow_up", "session", "expansion", "fallen"]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Problem(Value):
+    """An admitted conjecture, with its frozen statement."""
+
+    id: str
+    conjecture: Conjecture
+    signature: str
+    fingerprint: str
+    origin: Origin
+    status: Literal["open", "proved", "refuted", "dropped", "covered"] = "open"
+    failures: int = 0
+    #: Attempts that ended without settling it, whether or not the prover was to blame.
+    tries: int = 0
+    attempt_id: str | None = None
+    disproof: str | None = None
+
+
+class Theorem(Value):
+    #: With its namespace.
+    name: str
+    statement: str
+    doc: str
+    #: The theorems and definitions of `Derived.lean` that it cites.
+    uses: tuple[str, ...]
+    proof_size: int
+    proved_at: datetime
+    is_main: bool = False
+    #: Compression found that it follows from others in one step.
+    is_corollary: bool = False
+    prover: str | None = None
+    attempt_id: str | None = None
+    problem_id: str | None = None
+
+
+class Passage(Value):
+    """A stretch of `Derived.lean` that stands or falls as one. It ends in a line break."""
+
+    text: str
+    #: `declarations` leave the scope as they found it. A `heading` is ours, and may be replaced.
+    #: `scope` is all else: imports, `open`, `namespace`, a user's own prose.
+    kind: Literal["declarations", "heading", "scope"] = "declarations"
+    names: tuple[str, ...] = ()
+    theorems: tuple[Theorem, ...] = ()
+
+
+class Gain(Value):
+    """A figure of the file before a compression, and after."""
+
+    shortened: int
+    proof_size: tuple[int, int]
+    independent: tuple[int, int]
+    citations: tuple[int, int]
+
+
+class Started(Value):
+    """A run begins, perhaps with another theorist or agenda, so seeding is worth a new try."""
+
+    kind: Literal["started"] = "started"
+
+
+class Grounded(Value):
+    """The file has been judged against this state of `Theory.lean`."""
+
+    kind: Literal["grounded"] = "grounded"
+    digest: str
+    passages: tuple[Passage, ...]
+    #: Problems whose standing changed, and fallen theorems that are problems again.
+    problems: tuple[Problem, ...] = ()
+
+
+class Adopted(Value):
+    """The user's own `Derived.lean` has passed the judge, against this `Theory.lean`."""
+
+    kind: Literal["adopted"] = "adopted"
+    passages: tuple[Passage, ...]
+
+
+class Compressed(Value):
+    kind: Literal["compressed"] = "compressed"
+    #: `None` if the file stays as it is.
+    passages: tuple[Passage, ...] | None
+    gain: Gain | None = None
+
+
+class Proposed(Value):
+    kind: Literal["proposed"] = "proposed"
+    origin: Origin
+    #: What it answers: a settled problem's id, or the key of a user's seed problem.
+    cause: str = ""
+    admitted: tuple[Problem, ...] = ()
+    declined: tuple[Conjecture, ...] = ()
+
+
+class Proved(Value):
+    kind: Literal["proved"] = "proved"
+    problem_id: str
+    attempt_id: str
+    passage: Passage
+
+
+class Salvaged(Value):
+    """A lemma that was proved on the way to a main theorem that was not."""
+
+    kind: Literal["salvaged"] = "salvaged"
+    passage: Passage
+
+
+class Refuted(Value):
+    kind: Literal["refuted"] = "refuted"
+    problem_id: str
+    attempt_id: str
+    disproof: str
+
+
+class Failed(Value):
+    kind: Literal["failed"] = "failed"
+    problem_id: str
+    #: False when the prover is not to blame.
+    strike: bool = True
+
+
+class Covered(Value):
+    """A theorem that was proved after the problem's admission has it as an instance."""
+
+    kind: Literal["covered"] = "covered"
+    problem_id: str
+
+
+class Refreshed(Value):
+    kind: Literal["refreshed"] = "refreshed"
+    priorities: dict[str, Priority]
+    #: How many new theorems this refresh answers for.
+    answers: int
+
+
+class SessionOpened(Value):
+    """Without a candidate, the session is over at once."""
+
+    kind: Literal["session_opened"] = "session_opened"
+    candidate: Problem | None
+    #: How many new lemmas this session answers for.
+    answers: int
+
+
+class Planned(Value):
+    kind: Literal["planned"] = "planned"
+    plan: str
+
+
+Event = Annotated[
+    Started
+    | Grounded
+    | Adopted
+    | Compressed
+    | Proposed
+    | Proved
+    | Salvaged
+    | Refuted
+    | Failed
+    | Covered
+    | Refreshed
+    | SessionOpened
+    | Planned,
+    Field(discriminator="kind"),
+]

@@ -1,0 +1,191 @@
+"""The flows that work on a theory's folder."""
+
+import asyncio
+import contextlib
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Literal
+
+from prefect import flow
+from pydantic import BaseModel
+
+from blocks.meter import Meter
+from blocks.settings import Settings
+from flows.attempt import Site
+from flows.cancellation import cancellable
+from flows.duration import seconds
+from flows.runs import OpenRun, recorded
+from flows.theory import artifacts, compression
+from flows.theory import events as e
+from flows.theory.adoption import judge_file
+from flows.theory.consistency import check_consistency
+from flows.theory.derived import render
+from flows.theory.folder import Folder
+from flows.theory.ground import survey
+from flows.theory.journal import Journal
+from flows.theory.loop import grow
+from flows.theory.progress import Progress
+from flows.theory.reconcile import reconcile
+from flows.theory.request import ProverName, Request, TheoristName, sandbox_of
+from flows.theory.theorizing import Theorizing
+from flows.theory.theory import Theory
+from lean.errors import BadInput, Fault
+from lean.library import compile_file
+from lean.project import open_project
+from lean.workbench import open_workbench
+from warehouse.records import Run, now
+
+
+class Totals(BaseModel):
+    """For the theory, over all its runs."""
+
+    theorems: int
+    main_theorems: int
+    refuted: int
+    open: int
+    dropped: int
+    sessions: int
+    refreshes: int
+    cost_usd: float
+    stopped: str
+
+
+@contextlib.asynccontextmanager
+async def opened(
+    request: Request, kind: Literal["construct", "compress"], versions: dict[str, str]
+) -> AsyncIterator[tuple[Theory, OpenRun]]:
+    """The theory, locked and in agreement with its files."""
+    settings, folder = Settings(), Folder.at(request.folder)
+    progress = Progress(time.monotonic())
+    async with contextlib.AsyncExitStack() as stack:
+        await stack.enter_async_context(cancellable())
+        stack.enter_context(folder.locked())
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="theorymill-")))
+        sandbox = await sandbox_of(request, progress.tell)
+        project = await open_project(folder.path, sandbox, settings.lean_memory_mb)
+        compiled = await compile_file(project, folder.theory, scratch)
+        lean = await stack.enter_async_context(open_workbench(compiled.project, settings.workers))
+        ground = await survey(lean.pool, compiled)
+        row = Run(
+            kind=kind,
+            name=folder.path.name,
+            started_at=now(),
+            config=request.model_dump(mode="json") | {"folder": str(folder.path)},
+            versions=versions | {"lean": project.toolchain.version},
+        )
+        run = await stack.enter_async_context(recorded(folder.id, row))
+        journal = Journal(run.recorder)
+        await journal.replay()
+        spent = await run.recorder.spent()
+        site = Site(lean, run.recorder, Meter(request.cap(spent), spent))
+        theory = Theory(folder, ground, site, journal, progress)
+        await reconcile(theory)
+        yield theory, run
+
+
+@flow(name="construct", flow_run_name="construct {folder.name}")
+async def construct(
+    folder: Path,
+    theorist: TheoristName = "symbolic",
+    provers: list[ProverName] | None = None,
+    main_every: int = 10,
+    refresh_every: int = 5,
+    max_theorems: int | None = None,
+    max_time: str | None = None,
+    max_cost: float | None = None,
+    run_cost: float | None = None,
+    attempt_time: str = "10m",
+    session_time: str = "1h",
+    parallel: int | None = None,
+    no_sandbox: bool = False,
+) -> Totals:
+    """Grow `Derived.lean` from the `Theory.lean` in a folder, going on where it stood.
+
+    Args:
+        folder: The folder that holds Theory.lean.
+        theorist: Who conjectures.
+        provers: Who proves, in this order. The symbolic prover always goes first.
+        main_every: Look for a main theorem after this many new lemmas.
+        refresh_every: Rank the open problems again after this many new theorems.
+        max_theorems: Stop when the theory has this many theorems.
+        max_time: Stop this run after this long, such as 2m or 1h30m.
+        max_cost: The most that all runs on this theory may spend together, in dollars.
+        run_cost: The most that this run may spend, in dollars.
+        attempt_time: How long one attempt on a lemma may take.
+        session_time: How long one attempt on a main theorem may take.
+        parallel: How many problems are attempted at once.
+        no_sandbox: Run Lean unconfined.
+    """
+    request = Request.of(**locals())
+    deadline = request.deadline(asyncio.get_running_loop().time())
+    crew = await request.crew()
+    async with opened(request, "construct", crew.versions) as (theory, run):
+        meter = theory.site.meter
+        if crew.paid:
+            theory.progress.tell(f"cap: ${meter.cap:.2f}, of which ${meter.spent:.2f} is spent")
+        theorizing = Theorizing(theory, crew.theorist, theory.folder.agenda(), request.seeds())
+        await theory.record(e.Started())
+        had = theory.state.passages
+        async with artifacts.shown(theory, max_theorems):
+            clock = asyncio.timeout_at(deadline)
+            try:
+                async with clock:
+                    await check_consistency(theory)
+                    run.stop_reason = await grow(
+                        theorizing, crew.provers(meter), request.policy(tuple(theorizing.seeds))
+                    )
+            except TimeoutError:
+                if not clock.expired():
+                    raise
+                run.stop_reason = f"reached the time limit of {max_time}"
+        state = theory.state
+        if state.barren_seedings and not (state.problems or state.theorem_count):
+            raise BadInput(
+                f"The {theorist} theorist finds nothing to explore in {theory.folder.theory}. Give "
+                "it operations or relations, with laws or definitions, or add a Seeds.md."
+            )
+        if theory.ground.axioms and theory.state.passages != had:
+            await check_consistency(theory)
+        await _verify(theory)
+        return _totals(theory, run.stop_reason)
+
+
+@flow(name="compress", flow_run_name="compress {folder.name}")
+async def compress(folder: Path, max_time: str = "10m", no_sandbox: bool = False) -> e.Gain:
+    """Shorten the proofs of `Derived.lean` and order it around its main theorems.
+
+    Args:
+        folder: The folder that holds Theory.lean and Derived.lean.
+        max_time: How long to look for shorter proofs.
+        no_sandbox: Run Lean unconfined.
+    """
+    request = Request.of(**locals())
+    async with opened(request, "compress", {}) as (theory, _):
+        return await compression.compress(theory, seconds(max_time))
+
+
+async def _verify(theory: Theory) -> None:
+    theory.progress.tell(f"building {theory.file.path.name} from scratch and judging all of it")
+    verdict = await judge_file(theory, render(theory.state.passages))
+    if not verdict.accepted:
+        raise Fault(
+            f"{theory.file.path} fails as a whole ({verdict.reason}): {verdict.detail} "
+            "Remove what fails from the file; the next run adopts the rest."
+        )
+
+
+def _totals(theory: Theory, stopped: str) -> Totals:
+    state = theory.state
+    return Totals(
+        theorems=state.theorem_count,
+        main_theorems=sum(theorem.is_main for theorem in state.theorems),
+        refuted=len(state.having("refuted")),
+        open=len(state.pool),
+        dropped=len(state.having("dropped")),
+        sessions=state.sessions,
+        refreshes=state.refreshes,
+        cost_usd=theory.site.meter.spent,
+        stopped=stopped,
+    )

@@ -1,0 +1,68 @@
+"""The construction loop: do what the policy says next, several steps at a time, until it stops."""
+
+import asyncio
+from collections.abc import Coroutine
+
+from blocks.meter import OverBudget
+from flows.theory.compression import compress_after_main_theorem
+from flows.theory.policy import Policy, Step, Stop, next_step
+from flows.theory.proving import Provers, Shelved, settle
+from flows.theory.session import hold_session
+from flows.theory.theorizing import Theorizing
+
+#: So many attempts that end in a fault, and the fault is not the problems'.
+_MOST_SHELVED = 3
+
+
+async def grow(theorizing: Theorizing, provers: Provers, policy: Policy) -> str:
+    """Returns why it stopped."""
+    theory = theorizing.theory
+
+    def perform(step: Step) -> Coroutine[None, None, None]:
+        match step.kind:
+            case "user_seed":
+                return theorizing.take_seed(step.about)
+            case "seed":
+                return theorizing.seed()
+            case "attempt":
+                return settle(theory, provers, step.about)
+            case "follow_up":
+                return theorizing.follow_up(step.about)
+            case "refresh":
+                return theorizing.refresh(step.answers)
+            case "session":
+                return hold_session(theorizing, provers, step.answers)
+            case "expand":
+                return theorizing.expand(step.about)
+            case "compress":
+                return compress_after_main_theorem(theory)
+
+    running: dict[asyncio.Task[None], Step] = {}
+    shelved: set[str] = set()
+    stop: Stop | None = None
+    try:
+        while running or not stop:
+            decision = stop or next_step(theory.state, policy, running.values(), shelved)
+            if isinstance(decision, Step):
+                running[asyncio.create_task(perform(decision))] = decision
+                continue
+            stop = decision
+            if not running:
+                continue
+            done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                del running[task]
+                try:
+                    task.result()
+                except OverBudget:
+                    stop = Stop(f"reached the cap of ${theory.site.meter.cap:.2f}")
+                except Shelved as fault:
+                    shelved.add(fault.problem_id)
+                    if len(shelved) >= _MOST_SHELVED:
+                        raise
+                    theory.progress.tell(f"warning: {fault}")
+        return stop.reason
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)

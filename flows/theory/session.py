@@ -1,0 +1,31 @@
+"""The main-theorem session: at most one candidate, a plan, and its formalization."""
+
+from prefect import flow
+
+from flows.theory import events as e
+from flows.theory.policy import candidate
+from flows.theory.proving import Provers, settle
+from flows.theory.theorizing import Theorizing
+
+
+async def hold_session(theorizing: Theorizing, provers: Provers, answers: int) -> None:
+    """Each stage is journalled, so a session that was interrupted goes on where it stood."""
+    theory, theorist = theorizing.theory, theorizing.theorist
+    number = theory.state.sessions + (theory.state.session is None)
+
+    # A closure, because a flow's parameters are sent to the server.
+    @flow(name="main-theorem-session", flow_run_name=f"session {number} of {theory.folder.id}")
+    async def main_theorem_session() -> None:
+        if theory.state.session is None:
+            idea = await theorizing.ask("suggest a main theorem", theorist.suggest)
+            chosen = idea and candidate(theory.state, idea, await theorizing.freeze(idea))
+            await theory.record(e.SessionOpened(candidate=chosen, answers=answers))
+        if (session := theory.state.session) is None:
+            return
+        main, plan = theory.state.problems[session.problem_id].conjecture, session.plan
+        if plan is None:
+            plan = await theorizing.ask(f"plan {main.name}", lambda desk: theorist.plan(desk, main))
+            await theory.record(e.Planned(plan=plan))
+        await settle(theory, provers, session.problem_id, plan)
+
+    await main_theorem_session()

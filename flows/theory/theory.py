@@ -1,0 +1,71 @@
+"""A theory during a run. Every change goes through `record`: the journal first, then the file."""
+
+import asyncio
+from collections.abc import Sequence
+
+from flows.attempt import Site
+from flows.theory.derived import DerivedFile
+from flows.theory.events import Event, Passage
+from flows.theory.folder import Folder
+from flows.theory.ground import Ground
+from flows.theory.journal import Journal
+from flows.theory.progress import Progress
+from flows.theory.rows import changed_rows
+from flows.theory.state import State
+from lean.challenge import Prelude
+
+
+class Theory:
+    def __init__(
+        self, folder: Folder, ground: Ground, site: Site, journal: Journal, progress: Progress
+    ) -> None:
+        self.folder = folder
+        self.ground = ground
+        self.site = site
+        self.lean = site.lean
+        self.journal = journal
+        self.progress = progress
+        self.file = DerivedFile(folder.derived, site.recorder, journal.folder)
+        #: Held from judging a passage at the end of the file until it is recorded.
+        self.growing = asyncio.Lock()
+        self._recording = asyncio.Lock()
+        self._chained: tuple[Passage, ...] = ()
+        self._prelude: Prelude | None = None
+
+    @property
+    def state(self) -> State:
+        return self.journal.state
+
+    @property
+    def prelude(self) -> Prelude:
+        """The file so far."""
+        passages, known = self.state.passages, len(self._chained)
+        if passages[:known] != self._chained:
+            self._prelude, known = None, 0
+        self._prelude, self._chained = self.chain(passages[known:], self._prelude), passages
+        return self._prelude
+
+    def chain(self, passages: Sequence[Passage], prelude: Prelude | None = None) -> Prelude:
+        for passage in passages:
+            prelude = Prelude(passage.text, prelude, self.ground.derived_module)
+        assert prelude
+        return prelude
+
+    async def record(self, event: Event) -> None:
+        """Once begun it is carried through, even if the caller is cancelled."""
+        task = asyncio.create_task(self._record(event))
+        try:
+            await asyncio.shield(task)
+        except asyncio.CancelledError:
+            await task
+            raise
+
+    async def _record(self, event: Event) -> None:
+        async with self._recording:
+            before = self.state
+            self.file.check_untouched()
+            await self.journal.append(event)
+            self.site.recorder.note(*changed_rows(self.folder.path.name, before, self.state))
+            if self.state.passages is not before.passages:
+                await self.file.write(self.state.passages)
+            self.progress.report(event, self.state)

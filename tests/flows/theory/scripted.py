@@ -1,0 +1,85 @@
+"""A theorist and a prover that follow a script, so that the loop's tests control what happens.
+Lean and the judge are the real ones."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from blocks.provers import registry
+from blocks.provers.prover import Prover
+from blocks.theorists.theorist import Conjecture, Theorist
+from flows.theory import request
+
+THEORY = """\
+namespace Twice
+def double (n : Nat) : Nat := n + n
+end Twice
+"""
+BY_OMEGA = "simp only [double] <;> omega"
+
+
+def law(number, **more):
+    statement = f"∀ n : Nat, double n < double (n + {number})"
+    return Conjecture(
+        **{"name": f"grows_{number}", "statement": statement, "doc": "It grows."} | more
+    )
+
+
+@dataclass
+class Script:
+    seeds: list = field(default_factory=list)
+    candidates: list = field(default_factory=list)
+    expansion: list = field(default_factory=list)
+    follow_ups: dict = field(default_factory=dict)
+    #: By theorem name: a function of the job that gives the solution. By default `BY_OMEGA`.
+    solutions: dict = field(default_factory=dict)
+    attempted: list = field(default_factory=list)
+    plans: list = field(default_factory=list)
+
+
+SCRIPT = Script()
+
+
+class ScriptedTheorist(Theorist):
+    async def seed(self, desk):
+        return SCRIPT.seeds
+
+    async def follow_up(self, desk, settled, holds):
+        return SCRIPT.follow_ups.get((settled.name, holds), [])
+
+    async def formalize(self, desk, prose):
+        return None
+
+    async def prioritize(self, desk):
+        return {}
+
+    async def suggest(self, desk):
+        return SCRIPT.candidates.pop(0) if SCRIPT.candidates else None
+
+    async def plan(self, desk, candidate):
+        return f"Unfold, for {candidate.name}."
+
+    async def expand(self, desk, main_theorem):
+        return SCRIPT.expansion
+
+
+class ScriptedProver(Prover):
+    learns = False
+
+    async def work(self, job):
+        name = job.challenge.theorems[0].removeprefix("Derived.")
+        SCRIPT.attempted.append(name)
+        SCRIPT.plans.append(job.plan)
+        solve = SCRIPT.solutions.get(name, lambda job: by(BY_OMEGA)(job))
+        solution = solve(job)
+        job.solution.write_text(await solution if asyncio.iscoroutine(solution) else solution)
+
+
+def by(tactic, before="", after=""):
+    return lambda job: before + job.challenge.source.replace("sorry", tactic) + after
+
+
+def install(setitem):
+    vars(SCRIPT).update(vars(Script()))
+    setitem(registry.KINDS, "symbolic", f"{__name__}:ScriptedProver")
+    setitem(request._THEORISTS, "symbolic", f"{__name__}:ScriptedTheorist")
+    return SCRIPT

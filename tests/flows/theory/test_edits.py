@@ -1,0 +1,89 @@
+"""A user's edit is never overwritten."""
+
+import pytest
+
+from blocks.theorists.theorist import Conjecture
+from flows.theory.flow import construct
+from lean.errors import BadInput
+from tests.flows.theory.scripted import BY_OMEGA, THEORY, by, law
+
+MINE = "-- mine\ntheorem mine : double 2 = 4 := rfl -- é\n"
+
+
+@pytest.fixture
+async def derived(script, folder):
+    """Two theorems, and more in the pool."""
+    script.seeds = [law(number) for number in range(1, 6)]
+    await construct(folder, max_theorems=2, parallel=1)
+    return folder / "Derived.lean"
+
+
+async def test_a_deleted_file_is_rebuilt_and_a_resaved_one_is_ours(derived, folder, script, capsys):
+    text = derived.read_text()
+    derived.unlink()
+    await construct(folder, max_theorems=2)
+    assert derived.read_text() == text
+    derived.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    await construct(folder, max_theorems=3)
+    assert len(script.attempted) == 3 and "adopted" not in capsys.readouterr().err
+
+
+async def test_an_edit_is_adopted_word_for_word(derived, folder, sql):
+    text = derived.read_text()
+    edited = text[: text.rindex("/--")] + MINE
+    derived.write_text(f"{edited}\nend Derived\n")
+    assert (await construct(folder, max_theorems=3, parallel=1)).theorems == 3
+    assert derived.read_text().startswith(edited)
+    names = sql("select name from theorems order by position")
+    assert names == ["Derived.grows_1", "Derived.mine", "Derived.grows_3"]
+    assert sql("select prover from theorems order by position") == ["symbolic", None, "symbolic"]
+
+
+@pytest.mark.parametrize("edit", ["theorem bad : False := sorry", "#eval 1", "theorem oops"])
+async def test_an_edit_that_the_judge_refuses_stops_the_run(derived, folder, edit):
+    edited = derived.read_text().replace("end Derived", f"{edit}\nend Derived")
+    derived.write_text(edited)
+    with pytest.raises(BadInput, match="cannot be adopted"):
+        await construct(folder)
+    assert derived.read_text() == edited
+
+
+async def test_a_foreign_file_is_continued(script, folder):
+    foreign = f"import Theory\nuniverse u\nnamespace Twice.Own\nsection\nvariable (n : Nat)\n{MINE}"
+    (folder / "Derived.lean").write_text(foreign)
+    script.seeds = [law(1), Conjecture(name="again", statement="double 2 = 4")]
+    assert (await construct(folder)).theorems == 2
+    assert (folder / "Derived.lean").read_text().startswith(foreign)
+
+
+async def test_an_edit_during_a_run_stops_it_and_loses_no_proof(derived, folder, script):
+    def edit_then_prove(job):
+        derived.write_text(derived.read_text().replace("end Derived", f"{MINE}\nend Derived"))
+        return by(BY_OMEGA)(job)
+
+    script.solutions["grows_3"] = edit_then_prove
+    with pytest.raises(BadInput, match="edited during the run"):
+        await construct(folder, parallel=1)
+    await construct(folder, max_theorems=4, parallel=1)
+    assert MINE in derived.read_text() and "grows_3" in derived.read_text()
+    assert script.attempted.count("grows_3") == 1
+
+
+async def test_a_changed_theory_is_judged_again_and_says_what_fell(script, folder, sql, capsys):
+    script.seeds = [law(1), Conjecture(name="one", statement="double 1 = 2")]
+    await construct(folder)
+    (folder / "Theory.lean").write_text(THEORY.replace("n + n", "n + n + n"))
+    totals = await construct(folder, max_theorems=1)
+    assert (totals.theorems, totals.open) == (1, 1)
+    assert "kept in Fallen.txt: one" in capsys.readouterr().err
+    assert "theorem one" in (folder / "Fallen.txt").read_text()
+    assert sql("select name from theorems") == ["Derived.grows_1"]
+
+
+async def test_two_folders_of_one_name_are_two_theories(derived, folder, tmp_path, script):
+    other = tmp_path / "elsewhere" / folder.name
+    other.mkdir(parents=True)
+    (other / "Theory.lean").write_text(THEORY)
+    script.seeds = [law(9)]
+    assert (await construct(other)).theorems == 1
+    assert "grows_1" not in (other / "Derived.lean").read_text()
