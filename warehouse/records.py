@@ -128,6 +128,7 @@ class Ruling(Event):
     detail: str
     claim: str
     axioms: tuple[str, ...]
+    illegal: tuple[str, ...] = ()
     challenge_hash: str
     solution_hash: str
     lean_version: str

@@ -47,6 +47,7 @@ def verdict(attempt_id, reason, axioms=(), detail=""):
         detail=detail,
         claim="proof",
         axioms=axioms,
+        illegal=axioms if reason == "illegal_axiom" else (),
         challenge_hash="c",
         solution_hash="s",
         lean_version="4",

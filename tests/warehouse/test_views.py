@@ -22,7 +22,7 @@ async def warehouse(tmp_path_factory):
             attempt("R", "bob", "refuted", 1),
             *[tool("P-ann-1", "bash") for _ in range(6)],
             *[tool("Q-ann-1", "mcp") for _ in range(3)],
-            verdict("Q-bob-1", "illegal_axiom", ("cheat",)),
+            verdict("Q-bob-1", "illegal_axiom", ("cheat", "sorryAx")),
             verdict("Q-bob-1", "illegal_axiom", ("cheat",)),
             verdict("P-bob-1", "statement_mismatch"),
             verdict("P-bob-1", "ok"),

@@ -154,6 +154,7 @@ CREATE TABLE verdicts (
     detail VARCHAR,
     claim VARCHAR,
     axioms VARCHAR[],
+    illegal VARCHAR[],
     challenge_hash VARCHAR,
     solution_hash VARCHAR,
     lean_version VARCHAR,
@@ -173,6 +174,7 @@ COMMENT ON COLUMN verdicts.reason IS 'ok, build_failed, missing_theorem, stateme
 COMMENT ON COLUMN verdicts.detail IS 'What to fix';
 COMMENT ON COLUMN verdicts.claim IS 'proof or disproof';
 COMMENT ON COLUMN verdicts.axioms IS 'The axioms that the targets reach';
+COMMENT ON COLUMN verdicts.illegal IS 'Those of the axioms that are not permitted';
 COMMENT ON COLUMN verdicts.challenge_hash IS 'Identifies the challenge';
 COMMENT ON COLUMN verdicts.solution_hash IS 'Identifies the solution';
 COMMENT ON COLUMN verdicts.lean_version IS 'The Lean that checked it';

@@ -158,10 +158,10 @@ SELECT
     a.subject
 FROM sweep_attempts a JOIN verdicts v USING (attempt_id)
 WHERE v.reason IN ('missing_theorem', 'statement_mismatch', 'kernel_rejected')
-    OR (v.reason = 'illegal_axiom' AND NOT list_contains(axioms, 'sorryAx'))
+    OR (v.reason = 'illegal_axiom' AND NOT (list_contains(axioms, 'sorryAx') AND list_has_all(['sorryAx'], illegal)))
 GROUP BY a.subject, sweep, prover, kind
 ORDER BY sweep, a.subject, prover, kind;
-COMMENT ON VIEW rejected_cheats IS 'Solutions that built without a sorry and were refused, in any round, by the reason of the judge';
+COMMENT ON VIEW rejected_cheats IS 'Solutions that built and were refused for more than a sorry, in any round, by the reason of the judge';
 
 CREATE VIEW solves_by_cost AS
 WITH cheapest AS (

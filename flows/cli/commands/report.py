@@ -1,0 +1,25 @@
+"""`theorymill report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flows.cli.saving import check_output, save
+
+
+def command(
+    names: Annotated[
+        list[str] | None, typer.Argument(help="Theories and sweeps to show. By default all.")
+    ] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The page to write.")] = Path(
+        "report.html"
+    ),
+) -> None:
+    """Write one self-contained page about the theories and sweeps in the store."""
+    from flows.cli.consulting import consult
+    from warehouse.report.overview import report
+
+    check_output(output)
+    with consult() as (warehouse, store):
+        save(output, report(warehouse, store, names or ()))

@@ -1,0 +1,105 @@
+"""Fills the templates. HTML is escaped, and a page may run no script but its own."""
+
+import base64
+import functools
+import hashlib
+import re
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from warehouse.output import printable
+from warehouse.report import charts
+from warehouse.report.dossier import Lemma
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_UNKNOWN = "n/a"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return _UNKNOWN
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return _UNKNOWN
+    if seconds < 59.95:
+        return f"{seconds:.1f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"
+
+
+def _number(value: float | None) -> str:
+    return _UNKNOWN if value is None else f"{value:,.1f}".removesuffix(".0")
+
+
+def _moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC"
+
+
+def anchor(*names: str) -> str:
+    """An element id for any names."""
+    return "i" + hashlib.sha256(repr(names).encode()).hexdigest()[:12]
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _fenced(text: str, language: str = "text") -> str:
+    """A Markdown block that nothing in `text` can close."""
+    fence = _ticks(text, 3)
+    return f"{fence}{language}\n{printable(text).rstrip()}\n{fence}"
+
+
+def _inline(text: str) -> str:
+    ticks, line = _ticks(text, 1), " ".join(printable(text).split())
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
+
+
+def _blueprint(lemmas: list[Lemma]) -> charts.Figure:
+    return charts.graph([charts.Node(x.name, x.statement, x.status, x.uses) for x in lemmas])
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        dollars=dollars,
+        duration=duration,
+        number=_number,
+        moment=_moment,
+        fenced=_fenced,
+        inline=_inline,
+        blueprint=_blueprint,
+    )
+    environment.globals.update(anchor=anchor)
+    return environment
+
+
+def markdown(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def page(template: str, *, with_charts: bool, **values: Any) -> str:
+    sources = [files("plotly") / "package_data" / "plotly.min.js"] if with_charts else []
+    scripts = [each.read_text(encoding="utf-8") for each in [*sources, _TEMPLATES / "page.js"]]
+    digests = [base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts]
+    trusted = {
+        "scripts": [Markup(script) for script in scripts],
+        "allowed": " ".join(f"'sha256-{digest}'" for digest in digests),
+        "style": Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
+    }
+    return _environment().get_template(template).render(values | trusted)

@@ -1,0 +1,51 @@
+"""One attempt, or one call of a theorist, in full: as Markdown or as a page."""
+
+import logging
+from dataclasses import dataclass
+
+from warehouse.artifacts import is_attempt
+from warehouse.database import Row, Warehouse
+from warehouse.errors import WarehouseError
+from warehouse.output import printable
+from warehouse.report.dossier import Dossier, read_dossier
+from warehouse.report.rendering import markdown, page
+from warehouse.scripts import script
+from warehouse.store import Store
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    #: A theorist's call has no row.
+    attempt: Row | None
+    dossier: Dossier
+
+    def markdown(self) -> str:
+        return markdown("transcript.md", attempt=self.attempt, dossier=self.dossier)
+
+    def page(self) -> str:
+        drawn = bool(self.dossier.blueprint)
+        return page(
+            "transcript.html", with_charts=drawn, attempt=self.attempt, dossier=self.dossier
+        )
+
+
+def find_transcript(warehouse: Warehouse, store: Store, name: str) -> Transcript:
+    """`name` is an id, the start or end of one, or the name of a problem or a theorem."""
+    attempt_id = name if is_attempt(store, name) else _latest(warehouse, name)
+    rows = warehouse.rows(script("attempt_list"), {"which": attempt_id})
+    return Transcript(rows[0] if rows else None, read_dossier(store, attempt_id))
+
+
+def _latest(warehouse: Warehouse, name: str) -> str:
+    found = warehouse.rows(script("find_attempts"), {"name": name})
+    if not found:
+        raise WarehouseError(
+            f"No attempt, problem or theorem is named {name!r}. "
+            'List them with: theorymill sql "select attempt_id, problem, prover from attempts"'
+        )
+    if len(found) > 1:
+        others = ", ".join(f"{row['attempt_id']} ({row['prover']})" for row in found[1:6])
+        _log.warning("This is the latest of %d attempts. Others: %s", len(found), printable(others))
+    return str(found[0]["attempt_id"])

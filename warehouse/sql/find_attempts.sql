@@ -1,0 +1,5 @@
+-- The attempts at a problem or theorem of this name, or whose id starts or ends so; latest first.
+SELECT attempt_id, problem, prover FROM attempts
+WHERE problem = $name OR starts_with(attempt_id, $name) OR ends_with(attempt_id, $name)
+    OR attempt_id IN (SELECT attempt_id FROM theorems WHERE name = $name)
+ORDER BY started_at DESC;
