@@ -12,7 +12,9 @@ from blocks.provers.prover import Prover
 from blocks.provers.registry import prover_type
 from blocks.settings import Settings
 from flows.attempt import Assignment, Result, Site, attempt, stored_result
+from flows.cancellation import cancellable
 from flows.duration import seconds
+from flows.lease import holding
 from flows.runs import DEFAULT_CAP, check_cap, recorded, sandbox_for
 from lean.challenge import digest
 from lean.errors import BadInput
@@ -65,7 +67,7 @@ async def prove(
     folder = f"proofs/{subject}/{work}"
     with tempfile.TemporaryDirectory(prefix="theorymill-") as scratch:
         project = await compile_imports(project, path, Path(scratch))
-        async with open_workbench(project, settings.workers) as lean:
+        async with cancellable(), open_workbench(project, settings.workers) as lean:
             # A file from anywhere can run code, so it gets a worker that nothing else uses.
             async with lean.pool.private() as pool:
                 challenge = await challenge_of(pool, source)
@@ -73,6 +75,7 @@ async def prove(
                 raise BadInput(f"{file} cannot be proved. {challenge.reason}")
             async with (
                 recorded(subject, run) as opened,
+                holding(opened.recorder.store, f"{folder}/lease", f"A proof of {path.name}"),
             ):
                 trial, earlier = await _next_trial(opened.recorder, folder)
                 spent = await opened.recorder.spent(earlier.attempt_id) if earlier else 0.0

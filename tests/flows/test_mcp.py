@@ -25,7 +25,7 @@ async def test_an_agent_proves_a_file_and_is_judged_against_its_first_state(cli,
     file.write_bytes(b"\xef\xbb\xbf" + SOURCE.replace("\n", "\r\n").encode())
     async with client(cli, tmp_path, file.name) as session:
         names = {tool.name for tool in (await session.list_tools()).tools}
-        assert {"check", "goals", "try_tactics", "search", "judge"} <= names
+        assert {"check", "goals", "try_tactics", "search", "refute", "judge"} <= names
         assert "write_file" not in names
         assert "⊢ twice n = 2 * n" in await said(session, "goals")
         assert "closes" in await said(session, "try_tactics", tactics=["unfold twice; omega"])

@@ -82,6 +82,14 @@ async def test_an_edit_made_during_the_run_is_not_overwritten(flow_cli, file):
     assert file.read_text().startswith("-- mine")
 
 
+async def test_by_default_the_symbolic_prover_works_and_a_disproof_is_a_negative_answer(
+    flow_cli, file
+):
+    file.write_text("theorem small (n : Nat) : n < 3 := sorry\n")
+    done = await flow_cli("prove", file, expect=1)
+    assert "theorem small.disproof" in done.stdout and "refuted" in done.stderr
+
+
 async def test_a_wrong_key_stops_the_command_with_one_line(flow_cli, file):
     with MessagesServer() as server:
         flow_cli.env |= server.env | {"ANTHROPIC_API_KEY": "sk-wrong"}

@@ -190,3 +190,16 @@ async def test_text_that_continues_a_prelude_runs_no_code_on_the_shared_workers(
     assert "Only plain" in await use("exact_search", statement="True := trivial\n#eval 1")
     assert "Derived.known" in await use("search", name="derived known")
     assert "1 + 1 = 2" in await use("run_lean", code="#check known")
+
+
+@pytest.mark.parametrize("prelude", [None, Prelude("namespace Derived\n")])
+async def test_the_refuters_disproof_is_one_that_the_judge_accepts(use, workspace, prelude):
+    source = "theorem undo (a b : Nat) : a - b + b = a := sorry\n"
+    name = "Derived.undo" if prelude else "undo"
+    workspace.challenge = Challenge(source, (name,), prelude=prelude)
+    workspace.main.write_text(source)
+    assert name in await use("refute", theorem="other", failed=True)
+    verdict, _, disproof = (await use("refute", theorem="undo")).partition("\n")
+    assert "is false" in verdict
+    workspace.main.write_text(source + disproof)
+    assert await use("judge") == "Accepted as a disproof."
