@@ -11,6 +11,10 @@ KINDS = {
     "claude": "blocks.provers.claude:ClaudeProver",
     "blueprint": "blocks.provers.blueprint:BlueprintProver",
     "command": "blocks.provers.harness:CommandProver",
+    "claude-code": "blocks.provers.harness.claude_code:ClaudeCodeProver",
+    "codex": "blocks.provers.harness.codex:CodexProver",
+    "opencode": "blocks.provers.harness.opencode:OpencodeProver",
+    "aristotle": "blocks.provers.harness.aristotle:AristotleProver",
 }
 
 

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from pydantic import Field, PrivateAttr
 
+from blocks.provers.harness.parser import Parser
 from blocks.provers.harness.programs import SHELL, Programs, absolute, head, is_file
-from blocks.provers.harness.runner import Harness, Launch, Round
-from blocks.provers.harness.transcript import Parser
+from blocks.provers.harness.round import Round
+from blocks.provers.harness.runner import Harness
 
 
 class CommandProver(Harness):
@@ -40,10 +41,10 @@ class CommandProver(Harness):
                 await programs.called_by(script)
         self._argv, self._files = [str(program), *arguments], [program, *files]
 
-    def launch(self, round: Round) -> Launch:
+    async def play(self, round: Round) -> None:
         # One stream, so that the transcript has output and errors in their order.
         argv = ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", *self._argv]
-        return Launch(argv, Parser(), {"PYTHONUNBUFFERED": "1"})
+        await round.follow(argv, Parser(), {"PYTHONUNBUFFERED": "1"})
 
 
 def _hash(file: Path) -> str:

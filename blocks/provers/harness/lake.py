@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from lean.source import module_path
 
 _BUILT = Path(".lake/build/lib/lean")
 PRELUDE = "Prelude.lean"
+#: A library without modules: Lake builds nothing of it, but tells tools where its sources are.
+_LIBRARY = 'name = "library"\n[[lean_lib]]\nname = "Library"\nroots = []\n'
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class LeanSetting:
     #: The folders of Lean sources that the agent may read.
     sources: tuple[Path, ...]
     visible: tuple[Path, ...]
+    #: The text of the project's own modules that the challenge imports.
+    imported: dict[str, str]
 
 
 def furnish(workspace: Path, library: Path, project: Project, challenge: Challenge) -> LeanSetting:
@@ -32,12 +37,8 @@ def furnish(workspace: Path, library: Path, project: Project, challenge: Challen
     Lake then never looks at the user's own lakefile, so it neither fetches nor rebuilds anything.
     """
     (library / _BUILT).mkdir(parents=True)
-    (library / "lakefile.toml").write_text('name = "library"\n')
-    for folder in project.lean_path:
-        for entry in folder.glob("*"):
-            # As in Lean's own search, the first folder that has a name wins.
-            with contextlib.suppress(FileExistsError):
-                (library / _BUILT / entry.name).symlink_to(entry)
+    (library / "lakefile.toml").write_text(_LIBRARY)
+    _link((entry for folder in project.lean_path for entry in folder.glob("*")), library / _BUILT)
 
     prelude = challenge.prelude.source if challenge.prelude else ""
     dependencies = tuple(path for path in project.source_path if not _is_own(path, project))
@@ -49,6 +50,9 @@ def furnish(workspace: Path, library: Path, project: Project, challenge: Challen
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8")
 
+    roots = {entry.name.partition(".")[0] for entry in (library / _BUILT).iterdir()}
+    entries = (entry for folder in dependencies for entry in folder.glob("*"))
+    _link((entry for entry in entries if entry.name.removesuffix(".lean") in roots), library)
     _link_packages(workspace, library.with_name("packages"), dependencies)
     _replace(workspace / "lakefile.toml", _lakefile(library, project))
     _replace(workspace / "lake-manifest.json", _manifest(library))
@@ -73,6 +77,7 @@ def furnish(workspace: Path, library: Path, project: Project, challenge: Challen
         },
         sources=sources,
         visible=(*project.readable, *dependencies),
+        imported=imported,
     )
 
 
@@ -80,12 +85,17 @@ def _is_own(path: Path, project: Project) -> bool:
     return path.is_relative_to(project.root) and ".lake" not in path.relative_to(project.root).parts
 
 
+def _link(entries: Iterable[Path], folder: Path) -> None:
+    """As in Lean's own search, the first of a name wins."""
+    for entry in entries:
+        with contextlib.suppress(FileExistsError):
+            (folder / entry.name).symlink_to(entry)
+
+
 def _link_packages(workspace: Path, packages: Path, sources: tuple[Path, ...]) -> None:
     """Agents and their tools look for the sources of dependencies in `.lake/packages`."""
     packages.mkdir()
-    for source in sources:
-        with contextlib.suppress(FileExistsError):
-            (packages / source.name).symlink_to(source)
+    _link(sources, packages)
     lake = workspace / ".lake"
     if not lake.is_symlink():
         with contextlib.suppress(OSError):
@@ -98,17 +108,21 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def options_table(project: Project) -> str:
+    lines = (
+        f"{'.'.join(map(_toml, name.split('.')))} = {_toml(value)}"
+        for name, value in project.options.items()
+    )
+    return "\n".join(["\n[leanOptions]", *lines])
+
+
 def _lakefile(library: Path, project: Project) -> str:
     lines = [
         'name = "solution"',
         'defaultTargets = ["Solution"]',
         f"moreLeanArgs = {_toml([f'--load-dynlib={path}' for path in project.dynlibs])}",
         f"moreGlobalServerArgs = {_toml([f'--load-dynlib={path}' for path in project.dynlibs])}",
-        "\n[leanOptions]",
-        *(
-            f"{'.'.join(map(_toml, name.split('.')))} = {_toml(value)}"
-            for name, value in project.options.items()
-        ),
+        options_table(project),
         '\n[[require]]\nname = "library"',
         f"path = {_toml(str(library))}",
         '\n[[lean_lib]]\nname = "Solution"\n',

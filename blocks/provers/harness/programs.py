@@ -53,7 +53,7 @@ class Programs:
         entry = found and await _behind_shim(Path(found).absolute())
         if not entry:
             return None
-        entry = _called_as(entry)
+        entry = called_as(entry)
         if not Path(word).is_absolute():
             self.named[str(word)] = entry
         if entry not in self.visible:
@@ -72,9 +72,6 @@ class Programs:
             interprets = _INTERPRETER.fullmatch(Path(program).name)
             if interprets and argument.startswith("/") and is_file(Path(argument)):
                 self.visible.add(Path(argument))
-
-    def mounts(self) -> list[Path]:
-        return outermost(self.visible)
 
     async def _interpreter(self, program: Path) -> None:
         text = head(program)
@@ -140,7 +137,7 @@ async def _behind_shim(program: Path) -> Path | None:
     return None if done.code else Path(done.stdout.strip())
 
 
-def _called_as(program: Path) -> Path:
+def called_as(program: Path) -> Path:
     """Links are followed, but for those that a program knows itself by, as a venv's Python does."""
     link, real = program.parent.resolve() / program.name, program.resolve()
     in_venv = (link.parent.parent / "pyvenv.cfg").is_file()

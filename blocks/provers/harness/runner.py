@@ -1,61 +1,29 @@
-"""Runs one round of an external agent: in the sandbox, with its output streamed to the trace."""
+"""What all external agents share: their keys, their prompt, and what they can see."""
 
-from __future__ import annotations
-
-import asyncio
 import os
 import tempfile
 import time
 from abc import abstractmethod
-from collections import deque
-from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from pydantic import Field, PrivateAttr, StringConstraints
 
 from blocks.provers.harness.lake import PRELUDE, furnish
 from blocks.provers.harness.programs import Programs, absolute, launcher, outermost
-from blocks.provers.harness.transcript import Parser, Scribe, Step, redacted
+from blocks.provers.harness.round import Round
+from blocks.provers.harness.transcript import Scribe, redacted
 from blocks.provers.prover import Job, Prover
 from blocks.settings import Settings
-from lean.errors import BadInput, Fault
-from lean.process import Child, View, spawn
+from lean.errors import BadInput
+from lean.process import View
 from prompts.loader import BadPrompt, load, sections
-from warehouse.records import Entry, LlmCall
-
-_TICK = 0.5
-_MAX_LINE_BYTES = 32 * 2**20
-#: An agent runs several Lean processes at once, so it gets this many times the memory of one.
-_MEMORY_SHARES = 2
-
-
-@dataclass(frozen=True)
-class Round:
-    job: Job
-    #: The agent's HOME. It is new in each round.
-    home: Path
-    #: The variables that every process of the agent needs in order to run Lean.
-    env: Mapping[str, str]
-
-
-@dataclass(frozen=True)
-class Launch:
-    """How to start an agent. It gets the prompt on standard input."""
-
-    argv: Sequence[str | Path]
-    parser: Parser
-    env: Mapping[str, str] = field(default_factory=dict)
-    #: Lines for the prompt about the tools that it has been given.
-    notes: str = ""
+from warehouse.records import Entry
 
 
 class Harness(Prover):
     """An external agent."""
-
-    #: Variables that it gets when they are set, beside those in `env`.
-    variables: ClassVar[tuple[str, ...]] = ()
 
     env: list[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]] = Field(
         default=[], description="The names of the variables that the agent gets."
@@ -69,11 +37,22 @@ class Harness(Prover):
         """Add what the agent runs. Raise `BadInput` if something is missing."""
 
     @abstractmethod
-    def launch(self, round: Round) -> Launch: ...
+    async def play(self, round: Round) -> None:
+        """Configure the agent and run it."""
+
+    @property
+    def notes(self) -> str:
+        """What the prompt says about the tools that the agent has been given."""
+        return ""
 
     @property
     def online(self) -> bool:
         return True
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """Those that the agent gets when they are set, beside those in `env`."""
+        return ()
 
     @property
     def passed(self) -> dict[str, str]:
@@ -102,60 +81,25 @@ class Harness(Prover):
 
     async def work(self, job: Job) -> None:
         programs, project, passed = await self.programs(), job.lean.project, self.passed
-        scribe = Scribe(job.trace, lambda text: redacted(text, passed))
         with tempfile.TemporaryDirectory(prefix="theorymill-", ignore_cleanup_errors=True) as made:
             home, kit = Path(made).resolve() / "home", Path(made).resolve() / "kit"
             home.mkdir()
             lean = furnish(job.workspace, kit / "library", project, job.challenge)
             scripts = {name: launcher([path]) for name, path in programs.named.items()}
             _install(scripts | lean.scripts, kit / "bin")
-            env = lean.env | {"HOME": str(home), "PATH": f"{kit / 'bin'}:{lean.env['PATH']}"}
-            launch = self.launch(Round(job, home, env))
-            prompt = _prompt(job, lean.sources, launch.notes)
             visible = [*lean.visible, *programs.visible]
-            scribe.say(Entry(role="user", text=prompt))
-            async with spawn(
-                launch.argv,
-                env=passed | env | dict(launch.env),
-                sandbox=project.sandbox,
+            round = Round(
+                job=job,
+                prompt=_prompt(job, lean.sources, self.notes),
+                home=home,
+                env=lean.env | {"HOME": str(home), "PATH": f"{kit / 'bin'}:{lean.env['PATH']}"},
+                passed=passed,
+                imported=lean.imported,
                 view=_view(visible, project.root, kit, (job.workspace, home), self.online),
-                cwd=job.workspace,
-                memory_mb=project.memory_mb * _MEMORY_SHARES,
-            ) as child:
-                child.stdin.write(prompt.encode())
-                child.stdin.close()
-                await self._follow(child, launch.parser, job, scribe)
-
-    async def _follow(self, child: Child, parser: Parser, job: Job, scribe: Scribe) -> None:
-        trace = job.trace
-        # Cleared for as long as the agent runs, so that it is stored so if this process is killed.
-        complete, trace.cost_complete = trace.cost_complete, False
-        steps: deque[Step] = deque()
-        try:
-            async for lines in _lines(child):
-                steps += parser.read(lines)
-                overdrawn = not trace.meter.left and any(isinstance(s, LlmCall) for s in steps)
-                while steps:
-                    await scribe.write(steps.popleft())
-                # The tools that the last call asked for are paid for, so they may finish.
-                if self.paid and not parser.complete and (parser.idle or overdrawn):
-                    trace.meter.admit()
-        finally:
-            child.kill()
-            for step in (*steps, *parser.rest()):
-                await scribe.write(step)
-            trace.cost_complete = complete and parser.complete and scribe.all_priced
-            if child.stderr.strip():
-                scribe.note(f"Standard error:\n{child.stderr.strip()}")
-        code = await child.wait()
-        if child.over_memory:
-            scribe.note("The agent was killed for taking too much memory.")
-        elif child.stderr.startswith("bwrap: "):
-            raise Fault(f"The sandbox did not start: {child.stderr.strip()}")
-        elif failure := parser.failure(code, child.stderr):
-            raise type(failure)(redacted(str(failure), self.passed)[:1000])
-        elif code:
-            scribe.note(f"The agent exited with status {code}.")
+                scribe=Scribe(job.trace, lambda text: redacted(text, passed)),
+            )
+            round.scribe.say(Entry(role="user", text=round.prompt))
+            await self.play(round)
 
 
 def _install(scripts: Mapping[str, str], folder: Path) -> None:
@@ -207,33 +151,3 @@ def _prompt(job: Job, sources: Sequence[Path], notes: str) -> str:
         verdict=f"{verdict.reason}\n{verdict.detail}" if verdict else "",
     )
     return f"{task}\n\n{given}\n"
-
-
-async def _lines(child: Child) -> AsyncIterator[list[str]]:
-    """Whole lines as they come. It ends with the agent, even if a child of it holds the pipe."""
-    pending = b""
-    while True:
-        ended = not child.running
-        try:
-            async with asyncio.timeout(_TICK):
-                chunk = await child.stdout.read(2**16)
-        except TimeoutError:
-            if ended:
-                break
-            yield []
-            continue
-        if not chunk:
-            break
-        if ended:
-            child.kill()
-        whole, newline, rest = chunk.rpartition(b"\n")
-        if newline:
-            yield (pending + whole).decode(errors="replace").split("\n")
-            pending = rest
-        else:
-            pending += rest[: _MAX_LINE_BYTES - len(pending)]
-    if pending:
-        yield [pending.decode(errors="replace")]
-    # An agent may close its output and go on working.
-    while child.running:
-        await asyncio.sleep(0.02)

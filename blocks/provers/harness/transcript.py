@@ -1,40 +1,17 @@
-"""What is read from an agent's output, and how it reaches the trace: redacted and bounded."""
+"""How an agent's steps reach the trace: without secrets, and bounded in size."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
+from blocks.provers.harness.parser import Step
 from blocks.trace import Trace
-from warehouse.records import Entry, LlmCall, ToolCall
-
-Step = Entry | LlmCall | ToolCall
+from warehouse.records import Entry, ToolCall
 
 MAX_ENTRY_CHARS = 20_000
 MAX_ROUND_CHARS = 20_000_000
 #: What an entry takes in the store beside its text.
 _ENTRY_OVERHEAD = 100
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|HEADERS|PROXY$", re.IGNORECASE)
-
-
-class Parser:
-    """Reads one round's output. This one takes it as plain text of unknown cost."""
-
-    #: Whether every model call so far is known to have been reported.
-    complete = False
-    #: Whether no tool is running, so that stopping now loses nothing that was paid for.
-    idle = True
-
-    def read(self, lines: list[str]) -> Iterable[Step]:
-        """Called with the lines that have arrived, and with none at least twice a second."""
-        if lines:
-            yield Entry(role="assistant", text="\n".join(lines))
-
-    def rest(self) -> Iterable[Step]:
-        """What was still open when the agent ended or was killed."""
-        return ()
-
-    def failure(self, code: int, stderr: str) -> Exception | None:
-        """Why an agent that ended by itself did not get a fair round, if it did not."""
-        return None
 
 
 def redacted(text: str, variables: Mapping[str, str], *, secrets_only: bool = False) -> str:
@@ -53,7 +30,7 @@ class Scribe:
 
     def __init__(self, trace: Trace, redact: Callable[[str], str]) -> None:
         self._trace = trace
-        self._redact = redact
+        self.redact = redact
         self._room = MAX_ROUND_CHARS
         self.all_priced = True
 
@@ -82,7 +59,7 @@ class Scribe:
 
     def _clean(self, text: str) -> str:
         # JSON can carry half of a surrogate pair, which UTF-8 cannot.
-        text = self._redact(text).encode(errors="replace").decode()
+        text = self.redact(text).encode(errors="replace").decode()
         if (excess := len(text) - MAX_ENTRY_CHARS) <= 0:
             return text
         half = MAX_ENTRY_CHARS // 2

@@ -20,7 +20,7 @@ class Use:
 
 @dataclass
 class Model:
-    """Answers with `turns` in order: text, a `Use`, or an HTTP status. The last one repeats."""
+    """Answers with `turns`: text, a `Use`, an HTTP status or `None` to hang. The last repeats."""
 
     url: str
     turns: list = field(default_factory=list)
@@ -34,6 +34,10 @@ class Model:
             return "Untitled"
         self.requests.append(request)
         return self.turns[min(len(self.requests), len(self.turns)) - 1]
+
+    @property
+    def env(self):
+        return {"ANTHROPIC_BASE_URL": self.url, "OPENAI_BASE_URL": f"{self.url}/v1"}
 
     @property
     def heard(self):
@@ -92,7 +96,10 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         api = _APIS.get(self.path.partition("?")[0])
         turn = self.server.model.next(request) if api else 404
-        if isinstance(turn, int):
+        if turn is None:
+            with contextlib.suppress(ConnectionError):
+                self.rfile.read(1)
+        elif isinstance(turn, int):
             error = {"type": _ERRORS.get(turn, "api_error"), "message": "scripted failure"}
             self._send(turn, "application/json", json.dumps({"type": "error", "error": error}))
         else:

@@ -18,10 +18,8 @@ from lean.errors import BadInput
 from lean.process import NO_SANDBOX
 from lean.project import open_project
 from lean.verdict import Verdict
-from tests.blocks.provers.harness.jobs import CHALLENGE, PROOF, job_in, said
+from tests.blocks.provers.harness.jobs import CHALLENGE, PROOF, PROVE, job_in, said, until, write
 from tests.warehouse.stores import all_text
-
-PROVE = "sed -i s/sorry/omega/ Solution.lean"
 
 
 @pytest.fixture
@@ -37,13 +35,6 @@ async def output(prover, job):
     await prover.preflight()
     await prover.work(job)
     return await said(job.trace, "assistant")
-
-
-def write(file, text, mode=0o755):
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(text)
-    file.chmod(mode)
-    return file
 
 
 def within(job, project):
@@ -170,12 +161,6 @@ async def test_a_flood_of_output_is_cut(job, monkeypatch):
 
 def sleepers(mark):
     return [p for p in psutil.process_iter(["cmdline"]) if mark in (p.info["cmdline"] or ())]
-
-
-async def until(condition):
-    async with asyncio.timeout(120):
-        while not await condition():
-            await asyncio.sleep(0.1)
 
 
 @pytest.mark.parametrize("sandboxed", [True, False])
