@@ -109,6 +109,12 @@ def _hover(node: Node) -> str:
     return "<br>".join([f"<b>{_text(node.name)}</b>", *map(_text, lines)])
 
 
+def _edge(start: tuple[int, float], end: tuple[int, float]) -> list[tuple[Any, Any]]:
+    """One that skips a column sags, or it would hide behind the edges along its way."""
+    middle = ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2 + 0.35)
+    return [start, *([middle] if abs(end[0] - start[0]) > 1 else []), end, (None, None)]
+
+
 def graph(nodes: Sequence[Node]) -> Figure:
     spots = place({node.name: node.uses for node in nodes})
     labelled = len(nodes) <= _LABELLED
@@ -117,14 +123,14 @@ def graph(nodes: Sequence[Node]) -> Figure:
         for node in nodes
         for used in node.uses
         if used in spots
-        for spot in (spots[used], spots[node.name], (None, None))
+        for spot in _edge(spots[used], spots[node.name])
     ]
     data: list[Figure] = [
         {
             "x": [x for x, _ in ends],
             "y": [y for _, y in ends],
             "mode": "lines",
-            "line": {"color": "#cbd5e1", "width": 1},
+            "line": {"color": "#cbd5e1", "width": 1, "shape": "spline"},
             "hoverinfo": "skip",
             "showlegend": False,
         }

@@ -61,23 +61,25 @@ def _sweep(warehouse: Warehouse, subject: str) -> dict[str, Any]:
         problem, prover = cell["problem"], cell["prover"]
         matrix[problem][prover] = cell | {"attempts": trials[problem, prover]}
 
-    def least(column: str) -> dict[str, list[float]]:
+    def least(column: str, unit: int = 1) -> dict[str, list[float]]:
         prices: defaultdict[str, list[float]] = defaultdict(list)
         for (_, prover), rows in trials.items():
             if paid := [row[column] for row in rows if row["solved"] and row[column] is not None]:
-                prices[prover].append(min(paid))
+                prices[prover].append(min(paid) / unit)
         return prices
 
     def solvers(problem: str) -> int:
         return sum(cell["solved"] for cell in matrix[problem].values())
 
+    slowest = max((row["seconds"] or 0 for row in counted if row["solved"]), default=0)
+    time, unit = ("minutes", 60) if slowest > 300 else ("seconds", 1)
     return views | {
         "provers": provers,
         "matrix": {name: matrix[name] for name in sorted(matrix, key=solvers, reverse=True)},
         "counted": {row["attempt_id"] for row in counted},
         "unpriced": sum(row["solved"] and row["cost_usd"] is None for row in counted),
         "by_cost": charts.solves_against("dollars for an attempt", provers, least("cost_usd")),
-        "by_time": charts.solves_against("seconds for an attempt", provers, least("seconds")),
+        "by_time": charts.solves_against(f"{time} for an attempt", provers, least("seconds", unit)),
     }
 
 
