@@ -7,26 +7,21 @@ An elaborator turns the challenge into data, another the solution, and the check
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import os
-import time
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import Mapping
 
-from lean.challenge import Challenge, Prelude
+from lean.challenge import Challenge
 from lean.errors import BadInput, Fault
+from lean.judging import prelude
 from lean.judging.case import Case
-from lean.judging.finding import Finding, finding, printable
+from lean.judging.clock import DEFAULT_TIMEOUT, Clock, our_own
+from lean.judging.finding import Finding, finding, printable, unreadable
 from lean.judging.pool import Processes
-from lean.judging.process import CHECKER, ELABORATOR, Died, Exhausted, Process, Reply
-from lean.judging.sources import MAX_TOTAL_BYTES, Sources
+from lean.judging.process import CHECKER, ELABORATOR, Died, Exhausted, Reply
 from lean.programs import fingerprint
 from lean.project import Project
-from lean.source import MAX_SOURCE_BYTES
 from lean.verdict import Verdict
 
-DEFAULT_TIMEOUT = 1800.0
-#: For what is not the solution's doing. Importing Mathlib from a cold disk takes minutes.
-_OWN_TIMEOUT = 1800.0
 _CHALLENGES_KEPT = 256
 _NO_PRELUDE = (
     "A `prelude` file could redefine what the kernel takes for granted. "
@@ -58,13 +53,18 @@ class Judge:
 
     def expect(self, challenge: Challenge) -> None:
         """Get ready in the background for a ruling on this challenge."""
-        case = Case.of(self.project, challenge)
-        likely = Sources.of(challenge.solution_module, challenge.source)
+        # A solution most likely keeps the challenge's imports.
+        case = Case.of(self.project, challenge, challenge.source)
         self._expecting = True
         self._freeze(case)
-        self.processes.warm(*case.checker(likely))
+        self.processes.warm(*case.checker)
         if not challenge.prelude:
-            self.processes.start_ahead(*case.elaborator("solution", likely))
+            self.processes.start_ahead(*case.solution_elaborator)
+
+    async def ready(self) -> None:
+        """Wait for the end of what `expect` began."""
+        await asyncio.gather(*map(asyncio.shield, self._frozen.values()), return_exceptions=True)
+        await self.processes.loaded()
 
     async def rule(
         self,
@@ -75,7 +75,6 @@ class Judge:
         disproof: bool = False,
         timeout: float = DEFAULT_TIMEOUT,
         whole: bool = False,
-        challenge_modules: Mapping[str, str] | None = None,
     ) -> Verdict:
         """Rule on `solution`, which may import its own `modules` (sources by module name).
 
@@ -84,213 +83,125 @@ class Judge:
         declarations, and all of them are judged. A challenge that does not compile raises
         `BadInput`, and a failure of the judge itself raises `Fault`: neither is a verdict.
         """
-        case = Case.of(self.project, challenge, challenge_modules)
-        whole = whole or challenge.prelude is not None
-        module = challenge.prelude.module if challenge.prelude else challenge.solution_module
-        # A plain file has no modules of its own: they would not be screened.
-        offered = Sources.of(module, solution, None if whole else modules)
-        if not (whole or challenge.theorems or challenge.definitions):
+        case = Case.of(self.project, challenge, solution, modules, disproof=disproof, whole=whole)
+        return await self.hear(case, timeout)
+
+    async def hear(self, case: Case, timeout: float = DEFAULT_TIMEOUT) -> Verdict:
+        """`rule`, for a case that is put together already."""
+        if not (case.whole or case.challenge.theorems or case.challenge.definitions):
             raise BadInput("The challenge names no theorem, so any solution would pass. Name one.")
-        clock = _Clock(timeout)
+        clock = Clock(timeout)
         with clock.stage("total"):
             async with self._slots:
-                found = await self._hear(case, offered, clock, whole, disproof)
-        if self._expecting and not (whole or offered.own):
-            self.processes.start_ahead(*case.elaborator("solution", offered))
-        return Verdict(
-            found.reason,
-            printable(found.detail),
-            found.claim,
-            found.axioms,
-            challenge_hash=case.digest,
-            solution_hash=offered.digest,
-            lean_version=self.project.toolchain.version,
-            judge="builtin",
-            judge_version=fingerprint(CHECKER)[:8] + fingerprint(ELABORATOR)[:8],
-            sandbox=self.project.sandbox.name,
-            timings=clock.timings,
-            declared=found.declared,
-            illegal=found.illegal,
-        )
+                found = unreadable(case.offered) or await self._find(case, clock)
+        if self._expecting and not (case.whole or case.offered.own or case.offered.too_large):
+            self.processes.start_ahead(*case.solution_elaborator)
+        version = fingerprint(CHECKER)[:8] + fingerprint(ELABORATOR)[:8]
+        return found.verdict(case, "builtin", version, clock.timings)
 
-    async def _hear(
-        self, case: Case, offered: Sources, clock: _Clock, whole: bool, disproof: bool
-    ) -> Finding:
+    async def _find(self, case: Case, clock: Clock) -> Finding:
         freezing = self._freeze(case)
-        if offered.too_large:
-            limits = f"{MAX_SOURCE_BYTES >> 20} MiB a file, {MAX_TOTAL_BYTES >> 20} MiB in all"
-            return Finding("resource_limit", f"The solution is over the limit of {limits}.")
+        self.processes.warm(*case.checker)
         if case.challenge.prelude:
             # One elaborator serves both, so there is nothing to overlap.
-            await clock.waiting_for(freezing)
-        self.processes.warm(*case.checker(offered))
-        elaborating = asyncio.create_task(self._elaborate(case, offered, clock, whole, disproof))
+            with clock.stage("challenge"):
+                await asyncio.shield(freezing)
+        elaborating = asyncio.create_task(self._elaborate(case, clock))
         try:
-            frozen = await clock.waiting_for(freezing)
+            with clock.stage("challenge"):
+                frozen = await asyncio.shield(freezing)
             elaborated = await elaborating
         finally:
             elaborating.cancel()
             await asyncio.gather(elaborating, return_exceptions=True)
         if isinstance(elaborated, Finding):
             return elaborated
-        async with self.processes.shared(*case.checker(offered)) as checker:
-            with clock.stage("load"):
-                async with _our_own("load the library"):
-                    if errors := await checker.loaded():
-                        return Finding("build_failed", errors)
-                    await self._teach(checker, case)
+        return await self._check(case, clock, frozen, elaborated)
+
+    async def _check(self, case: Case, clock: Clock, frozen: bytes, elaborated: Reply) -> Finding:
+        async with self.processes.shared(*case.checker) as checker:
+            async with our_own("load the library"):
+                if errors := await checker.loaded():
+                    return Finding("build_failed", errors)
+                if case.challenge.prelude and case.after not in checker.parts:
+                    async with self.processes.shared(*case.challenge_elaborator) as elaborator:
+                        await elaborator.loaded()
+                        await prelude.replay(checker, elaborator, case.challenge.prelude)
             try:
                 async with clock.limited("check"):
-                    request = case.check(whole=whole, disproof=disproof)
-                    checked = await checker.ask(request, frozen, elaborated.data)
+                    checked = await checker.ask(case.check_request, frozen, elaborated.data)
             except Exhausted as limit:
                 return Finding("resource_limit", f"The kernel gave up on the solution. {limit}")
             except Died as death:
-                raise Fault(f"The judge's checker crashed. Try again. {death}") from None
-        if checked.fields["reason"] == "unfit":
-            raise BadInput(f"The challenge cannot be judged. {checked.fields['detail']}")
-        return finding(case.challenge, checked, elaborated, whole)
+                raise Fault(f"The judge's checker crashed. {death} Try again.") from None
+        if checked.errors:
+            raise BadInput(f"The challenge cannot be judged. {printable(checked.errors)}")
+        return finding(case, checked, elaborated)
 
-    async def _elaborate(
-        self, case: Case, offered: Sources, clock: _Clock, whole: bool, disproof: bool
-    ) -> Reply | Finding:
-        if offered.has_prelude_header:
+    async def _elaborate(self, case: Case, clock: Clock) -> Reply | Finding:
+        if case.offered.has_prelude_header:
             return Finding("build_failed", _NO_PRELUDE)
-        request = case.elaboration(offered, whole=whole, disproof=disproof)
         try:
             try:
-                reply = await self._run_solution(case, offered, request, clock)
+                reply = await self._run_solution(case, clock)
             except Died as death:
                 if not death.killed:
                     raise
                 # If it is killed again, then it is the solution that does it.
-                reply = await self._run_solution(case, offered, request, clock)
+                reply = await self._run_solution(case, clock)
         except Exhausted as limit:
             return Finding("resource_limit", f"Lean gave up on the solution. {limit}")
         except Died as death:
-            return Finding("build_failed", f"The solution stops Lean. {death}")
+            if death.killed and case.whole:
+                raise Fault(f"Something keeps ending the judge's processes. {death}") from None
+            return Finding(
+                "build_failed", f"The solution stops Lean before the end of the file. {death}"
+            )
         return reply if reply.errors is None else Finding("build_failed", reply.errors)
 
-    async def _run_solution(
-        self, case: Case, offered: Sources, request: Mapping[str, object], clock: _Clock
-    ) -> Reply:
-        prelude = case.challenge.prelude
-        lease = self.processes.shared if prelude else self.processes.fresh
-        async with lease(*case.elaborator("solution", offered)) as elaborator:
+    async def _run_solution(self, case: Case, clock: Clock) -> Reply:
+        fresh = case.challenge.prelude is None
+        lease = self.processes.fresh if fresh else self.processes.shared
+        async with lease(*case.solution_elaborator) as elaborator:
             # Loading runs the solution's code only if it has modules of its own.
-            async with clock.limited("modules") if offered.own else _our_own("load the library"):
+            async with (
+                clock.limited("modules") if case.offered.own else our_own("load the library")
+            ):
                 if errors := await elaborator.loaded():
                     return Reply({"errors": errors}, b"")
-                await _extend(elaborator, prelude)
+                await prelude.extend(elaborator, case.challenge.prelude)
             async with clock.limited("elaborate"):
-                return await elaborator.ask(request, offered.text.encode(), last=not prelude)
+                return await elaborator.ask(
+                    case.solution_request, case.offered.main.data, last=fresh
+                )
 
     def _freeze(self, case: Case) -> asyncio.Task[bytes]:
         """The challenge's declarations. They are kept, and no one caller can cancel the work."""
-        key = case.digest
-        task = self._frozen.pop(key, None)
+        task = self._frozen.pop(case.digest, None)
         if task is None or (task.done() and (task.cancelled() or task.exception())):
             task = asyncio.create_task(self._run_challenge(case))
             # If only `expect` asked, nobody else looks at a failure.
             task.add_done_callback(lambda done: done.cancelled() or done.exception())
-        self._frozen[key] = task
-        oldest = list(self._frozen)[:-_CHALLENGES_KEPT]
-        for done in [each for each in oldest if self._frozen[each].done()]:
-            del self._frozen[done]
+        self._frozen[case.digest] = task
+        for key in list(self._frozen)[:-_CHALLENGES_KEPT]:
+            if self._frozen[key].done():
+                del self._frozen[key]
         return task
 
     async def _run_challenge(self, case: Case) -> bytes:
-        if case.sources.has_prelude_header:
+        if found := unreadable(case.asked):
+            raise BadInput(f"The challenge cannot be judged. {found.detail}")
+        if case.asked.has_prelude_header:
             raise BadInput(f"The challenge cannot be judged. {_NO_PRELUDE}")
-        recipe = case.elaborator("challenge", case.sources)
+        lease = self.processes.fresh if case.isolated else self.processes.shared
         async with (
             self._freezing,
-            _our_own("elaborate the challenge"),
-            self.processes.shared(*recipe) as elaborator,
+            our_own("elaborate the challenge"),
+            lease(*case.challenge_elaborator) as elaborator,
         ):
             if not (errors := await elaborator.loaded()):
-                await _extend(elaborator, case.challenge.prelude)
-                request = case.elaboration(case.sources) | {"file": "Challenge.lean"}
-                reply = await elaborator.ask(request, case.sources.text.encode())
+                await prelude.extend(elaborator, case.challenge.prelude)
+                reply = await elaborator.ask(case.challenge_request, case.asked.main.data)
                 if not (errors := reply.errors):
                     return reply.data
-        raise BadInput(f"The challenge does not compile:\n{printable(errors)}")
-
-    async def _teach(self, checker: Process, case: Case) -> None:
-        """Have the kernel check the parts of the prelude that `checker` has not seen."""
-        prelude = case.challenge.prelude
-        if prelude is None or prelude.key in checker.parts:
-            return
-        async with self.processes.shared(*case.elaborator("prelude", case.sources)) as elaborator:
-            await elaborator.loaded()
-            await _extend(elaborator, prelude)
-            for part in prelude.parts(after=checker.parts):
-                added = await elaborator.ask({"op": "part", "key": part.key})
-                place = {"key": part.key, "after": part.parent and part.parent.key}
-                checked = await checker.ask(place, added.data)
-                if errors := added.errors or checked.fields["detail"]:
-                    raise _unsound(part, errors)
-                checker.parts.add(part.key)
-
-
-async def _extend(elaborator: Process, prelude: Prelude | None) -> None:
-    for part in prelude.parts(after=elaborator.parts) if prelude else ():
-        request = {
-            "op": "extend",
-            "file": f"{part.module}.lean",
-            "key": part.key,
-            "after": part.parent and part.parent.key,
-            "plain": part.parent is not None,
-        }
-        if errors := (await elaborator.ask(request, part.text.encode())).errors:
-            raise _unsound(part, errors)
-        elaborator.parts.add(part.key)
-
-
-def _unsound(part: Prelude, errors: str) -> BadInput:
-    text = f"{part.text.strip()[:300]}\n{errors}"
-    return BadInput(f"This part of {part.module} does not check:\n{printable(text)}")
-
-
-@contextlib.asynccontextmanager
-async def _our_own(work: str) -> AsyncIterator[None]:
-    """Work for whose failure no solution is to blame."""
-    try:
-        async with asyncio.timeout(_OWN_TIMEOUT):
-            yield
-    except (Died, Exhausted, TimeoutError) as error:
-        raise Fault(
-            f"The judge could not {work}. {str(error) or 'It took too long.'} "
-            "If memory ran out, raise THEORYMILL_LEAN_MEMORY_MB."
-        ) from None
-
-
-class _Clock:
-    """Seconds by stage. The solution's own stages share one allowance."""
-
-    def __init__(self, allowance: float) -> None:
-        self.timings: dict[str, float] = {}
-        self._allowance = self._left = allowance
-
-    @contextlib.contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        started = time.perf_counter()
-        try:
-            yield
-        finally:
-            self.timings[name] = self.timings.get(name, 0) + time.perf_counter() - started
-
-    async def waiting_for(self, challenge: asyncio.Task[bytes]) -> bytes:
-        with self.stage("challenge"):
-            return await asyncio.shield(challenge)
-
-    @contextlib.asynccontextmanager
-    async def limited(self, name: str) -> AsyncIterator[None]:
-        started = time.perf_counter()
-        try:
-            with self.stage(name):
-                async with asyncio.timeout(self._left):
-                    yield
-        except TimeoutError:
-            raise Exhausted(f"It takes over {self._allowance:g} seconds.") from None
-        self._left -= time.perf_counter() - started
+        raise BadInput(f"The challenge does not compile, or cannot be judged: {printable(errors)}")

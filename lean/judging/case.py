@@ -1,17 +1,18 @@
-"""A challenge as the judge's processes need it: which of them serve it, and what they are asked."""
+"""A challenge with a solution: which processes serve it, and what they are asked."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from lean.challenge import DISPROOF, Challenge, digest
 from lean.judging.process import CHECKER, ELABORATOR, Process
-from lean.judging.sources import Sources
+from lean.judging.sources import Module, Sources
 from lean.project import Project
-from lean.source import header, imports, module_path
+from lean.source import header, imports
 
 
 class Recipe(NamedTuple):
@@ -25,69 +26,127 @@ class Recipe(NamedTuple):
 class Case:
     project: Project
     challenge: Challenge
-    sources: Sources
+    asked: Sources
+    offered: Sources
+    disproof: bool = False
+    #: The solution must consist of plain declarations, and all of them are judged.
+    whole: bool = False
+    #: Whoever wrote this challenge has no say in others, so it shares no elaborator with them.
+    isolated: bool = False
 
     @classmethod
     def of(
-        cls, project: Project, challenge: Challenge, modules: Mapping[str, str] | None = None
+        cls,
+        project: Project,
+        challenge: Challenge,
+        solution: str,
+        modules: Mapping[str, str] | None = None,
+        *,
+        disproof: bool = False,
+        whole: bool = False,
     ) -> Case:
-        return cls(project, challenge, Sources.of(challenge.module, challenge.source, modules))
+        whole = whole or challenge.prelude is not None
+        asked = Sources.of(challenge.module, challenge.source)
+        # A plain file has no modules of its own: they would not be screened.
+        offered = Sources.of(challenge.solution_module, solution, None if whole else modules)
+        return cls(project, challenge, asked, offered, disproof, whole)
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """A hash of all that a solution is held to, apart from the library."""
         challenge = self.challenge
         named = [challenge.theorems, challenge.definitions, challenge.axioms, challenge.module]
-        return digest(json.dumps([self.sources.digest, self.after, *named]))
+        options = [module.options for module in self.asked.modules]
+        return digest(json.dumps([self.asked.digest, self.after, options, *named]))
 
     @property
     def after(self) -> str | None:
         return self.challenge.prelude.key if self.challenge.prelude else None
 
-    def elaborator(self, role: str, sources: Sources) -> Recipe:
+    def project_of(self, module: Module) -> Project:
+        if module.options is None:
+            return self.project
+        return replace(self.project, options=dict(module.options))
+
+    @property
+    def challenge_elaborator(self) -> Recipe:
+        return self._elaborator("challenge", self.asked)
+
+    @property
+    def solution_elaborator(self) -> Recipe:
+        return self._elaborator("solution", self.offered)
+
+    def _elaborator(self, role: str, sources: Sources) -> Recipe:
         if prelude := self.challenge.prelude:
             # Whatever continues a prelude is screened, so one process can serve all of it.
             role, sources = "prelude", Sources.of(prelude.module, prelude.header)
-        words = " ".join(header(sources.text))
+        main = sources.main
+        words = " ".join(header(main.text))
+        own = [
+            {
+                "name": module.name,
+                "path": str(module.path),
+                "source": module.text,
+                "flags": self.project_of(module).flags,
+            }
+            for module in sources.own
+        ]
         load = {
-            "module": sources.module,
-            "file": str(module_path(sources.module)),
-            "modules": [[name, [str(module_path(name)), text]] for name, text in sources.own],
-            "settings": self.project.settings,
-            "flags": self.project.flags,
+            "module": main.name,
+            "file": str(main.path),
+            "modules": own,
+            "library": sources.library,
+            "settings": self.project_of(main).settings,
         }
-        key = (role, sources.module, words, sources.own)
+        key = (role, main.name, main.options, words, sources.own)
         return Recipe(key, lambda: Process(self.project, ELABORATOR, load, words))
 
-    def checker(self, solution: Sources) -> Recipe:
-        offered, asked = solution.library, self.sources.library
+    @property
+    def checker(self) -> Recipe:
+        offered, asked = self.offered.library, self.asked.library
         if prelude := self.challenge.prelude:
             offered = asked = tuple(imports(prelude.header))
         dynlibs = self.project.settings["dynlibs"]
         load = {"solution": offered, "challenge": asked, "dynlibs": dynlibs}
         return Recipe(("checker", offered, asked), lambda: Process(self.project, CHECKER, load))
 
-    def elaboration(
-        self, sources: Sources, *, whole: bool = False, disproof: bool = False
-    ) -> dict[str, object]:
+    @property
+    def challenge_request(self) -> dict[str, object]:
         challenge = self.challenge
-        disproofs = [f"{name}.{DISPROOF}" for name in challenge.theorems if disproof]
         return {
             "op": "elaborate",
-            "file": str(module_path(sources.module)),
+            "file": "Challenge.lean",
             "after": self.after,
-            "roots": [*challenge.theorems, *challenge.definitions, *challenge.axioms, *disproofs],
-            "plain": whole or challenge.prelude is not None,
-            "contained": whole and challenge.prelude is not None,
-            "whole": whole,
+            "roots": self._roots,
+            "required": self._roots,
+            "plain": challenge.prelude is not None,
+            "contained": False,
+            "whole": False,
         }
 
-    def check(self, *, whole: bool, disproof: bool) -> dict[str, object]:
+    @property
+    def solution_request(self) -> dict[str, object]:
+        disproofs = [f"{name}.{DISPROOF}" for name in self.challenge.theorems if self.disproof]
+        return self.challenge_request | {
+            "file": str(self.offered.main.path),
+            "roots": [*self._roots, *disproofs],
+            "required": [],
+            "plain": self.whole,
+            "contained": self.challenge.prelude is not None,
+            "whole": self.whole,
+        }
+
+    @property
+    def check_request(self) -> dict[str, object]:
         return {
             "after": self.after,
             "theorems": self.challenge.theorems,
             "definitions": self.challenge.definitions,
             "axioms": self.challenge.axioms,
-            "whole": whole,
-            "disproof": disproof,
+            "whole": self.whole,
+            "disproof": self.disproof,
         }
+
+    @property
+    def _roots(self) -> list[str]:
+        return [*self.challenge.theorems, *self.challenge.definitions, *self.challenge.axioms]

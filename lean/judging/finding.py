@@ -1,4 +1,4 @@
-"""What a ruling found, made from the replies of the checker and the elaborator."""
+"""What a ruling found, and the verdict that records it."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import difflib
 import re
 from dataclasses import dataclass
 
-from lean.challenge import Challenge
+from lean.judging.case import Case
 from lean.judging.process import Reply
-from lean.verdict import Claim, Declared, Reason
+from lean.judging.sources import MAX_TOTAL_BYTES, Sources
+from lean.source import MAX_SOURCE_BYTES
+from lean.verdict import Claim, Declared, Reason, Verdict
 
 
 @dataclass(frozen=True)
@@ -20,19 +22,46 @@ class Finding:
     illegal: tuple[str, ...] = ()
     declared: tuple[Declared, ...] = ()
 
+    def verdict(self, case: Case, judge: str, version: str, timings: dict[str, float]) -> Verdict:
+        return Verdict(
+            self.reason,
+            printable(self.detail),
+            self.claim,
+            self.axioms,
+            challenge_hash=case.digest,
+            solution_hash=case.offered.digest,
+            lean_version=case.project.toolchain.version,
+            judge=judge,
+            judge_version=version,
+            sandbox=case.project.sandbox.name,
+            timings=timings,
+            declared=self.declared,
+            illegal=self.illegal,
+        )
 
-def finding(challenge: Challenge, checked: Reply, elaborated: Reply, whole: bool) -> Finding:
+
+def unreadable(sources: Sources) -> Finding | None:
+    """Why the files are not even handed to Lean."""
+    if sources.too_large:
+        limits = f"{MAX_SOURCE_BYTES >> 20} MiB a file and {MAX_TOTAL_BYTES >> 20} MiB in all"
+        return Finding("resource_limit", f"The text is over the limit of {limits}.")
+    if module := sources.undecodable:
+        return Finding("build_failed", f"{module.path} is not UTF-8 text. Save it as UTF-8.")
+    return None
+
+
+def finding(case: Case, checked: Reply, elaborated: Reply) -> Finding:
     """The checker decides. What the elaborator says only adds to the explanation."""
-    fields = checked.fields
+    fields, challenge = checked.fields, case.challenge
     reason, detail, refuted = fields["reason"], fields["detail"], fields.get("refuted")
     if reason == "missing_theorem":
         detail += _near_miss(detail, elaborated.fields.get("theorems"))
-    left_open = () if refuted is None else (*challenge.theorems, *challenge.definitions)
-    written = elaborated.fields["declared"] if whole and reason == "ok" else ()
+    left_open = (*challenge.theorems, *challenge.definitions) if refuted else ()
+    written = elaborated.fields["declared"] if case.whole and reason == "ok" else ()
     return Finding(
         reason,
-        detail,
-        "proof" if refuted is None else "disproof",
+        f"It refutes `{refuted}`." if refuted and reason == "ok" else detail,
+        "disproof" if refuted else "proof",
         tuple(sorted(fields.get("axioms", ()))),
         tuple(sorted(fields.get("illegal", ()))),
         tuple(

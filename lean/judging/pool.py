@@ -74,6 +74,9 @@ class Processes:
             self._released.set()
             self._released = asyncio.Event()
 
+    async def loaded(self) -> None:
+        await asyncio.gather(*(each.loaded() for each in self._keys), return_exceptions=True)
+
     async def close(self) -> None:
         self._idle, self._ahead = [], []
         for process in list(self._keys):
@@ -99,6 +102,9 @@ class Processes:
         self._trim()
 
     def _trim(self) -> None:
+        for process in [each for each in self._idle if not each.usable]:
+            self._idle.remove(process)
+            self._retire(process)
         while len(self._ahead) > MAX_AHEAD:
             self._retire(self._ahead.pop(0))
         while len(self._idle) + len(self._ahead) > MAX_IDLE:

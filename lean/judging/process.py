@@ -53,6 +53,7 @@ class Process:
     def __init__(
         self, project: Project, module: str, load: Mapping[str, object], header: str = ""
     ) -> None:
+        self.module = module
         #: The keys of the prelude parts that it holds.
         self.parts: set[str] = set()
         self.requests = 0
@@ -113,7 +114,7 @@ class Process:
                     return Reply(dict(fields), await child.stdout.readexactly(size))
             raise ValueError
         except (ValueError, RecursionError, asyncio.LimitOverrunError):
-            raise Died("Lean's reply was overwritten.") from None
+            raise Died("Its reply was overwritten.") from None
         except (asyncio.IncompleteReadError, ConnectionError):
             code = await child.wait()
         if child.over_memory or "out of memory" in child.stderr:
@@ -121,7 +122,7 @@ class Process:
         if "stack overflow" in child.stderr.lower():
             raise Exhausted("It overflows Lean's stack.")
         killed = any(code in (-each, 128 + each) for each in _FROM_OUTSIDE)
-        raise Died(f"Lean ended with status {code}. {child.stderr[-500:]}".strip(), killed)
+        raise Died(f"It ended with status {code}. {child.stderr[-500:]}".strip(), killed)
 
     async def close(self) -> None:
         self._loading.cancel()

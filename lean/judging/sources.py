@@ -3,63 +3,94 @@
 from __future__ import annotations
 
 import graphlib
+import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
-from lean.challenge import digest
 from lean.source import MAX_SOURCE_BYTES, header, imports, module_path
 
 MAX_TOTAL_BYTES = 4 * MAX_SOURCE_BYTES
 
 
 @dataclass(frozen=True)
-class Sources:
-    module: str
+class Module:
+    name: str
     text: str
-    #: Name and text of the own modules that it reaches; imports first, unless they form a cycle.
-    own: tuple[tuple[str, str], ...]
+    #: Its `leanOptions`, where they are not the project's.
+    options: tuple[tuple[str, bool | int | str], ...] | None = None
+
+    @property
+    def path(self) -> Path:
+        return module_path(self.name)
+
+    @property
+    def data(self) -> bytes:
+        return self.text.encode(errors="surrogatepass")
+
+
+@dataclass(frozen=True)
+class Sources:
+    main: Module
+    #: The own modules that it reaches; imports first, unless they form a cycle.
+    own: tuple[Module, ...]
     #: What they all import from the library.
     library: tuple[str, ...]
 
     @classmethod
     def of(cls, module: str, text: str, modules: Mapping[str, str] | None = None) -> Sources:
         # By path, since `A.B` and `«A».B` are one module.
-        names = {module_path(name): name for name in modules or {}}
-        graph: dict[str, list[str]] = {}
+        own = {module_path(name): Module(name, text) for name, text in (modules or {}).items()}
+        return cls.reached(Module(module, text), lambda name: own.get(module_path(name)))
+
+    @classmethod
+    def reached(cls, main: Module, find: Callable[[str], Module | None]) -> Sources:
+        """`find` gives an own module, and `None` for one of the library."""
+        modules = {main.path: main}
+        graph: dict[Path, list[Path]] = {}
         library: dict[str, None] = {}
-
-        def own_imports(source: str) -> list[str]:
-            found = {name: names.get(module_path(name)) for name in imports(source)}
-            library.update({name: None for name, own in found.items() if own is None})
-            return [own for own in found.values() if own is not None]
-
-        pending = own_imports(text)
-        while modules and pending:
-            if (name := pending.pop()) not in graph:
-                graph[name] = own_imports(modules[name])
-                pending += graph[name]
+        pending = [main]
+        while pending:
+            module = pending.pop()
+            graph[module.path] = []
+            for name in imports(module.text):
+                if (path := module_path(name)) not in modules and (found := find(name)):
+                    modules[path] = found
+                    pending.append(found)
+                if path in modules:
+                    graph[module.path].append(path)
+                else:
+                    library[name] = None
         try:
             order = list(graphlib.TopologicalSorter(graph).static_order())
         except graphlib.CycleError:
-            order = list(graph)
-        own = tuple((name, modules[name]) for name in order) if modules else ()
-        return cls(module, text, own, tuple(library))
+            order = list(graph)  # Lean then reports the import that it cannot find.
+        own = tuple(modules[path] for path in order if path != main.path)
+        return cls(main, own, tuple(library))
 
     @property
-    def texts(self) -> list[str]:
-        return [self.text, *(text for _, text in self.own)]
+    def modules(self) -> tuple[Module, ...]:
+        return (*self.own, self.main)
 
     @property
     def digest(self) -> str:
         """For a single file, the SHA-256 of its text."""
-        return digest(json.dumps([self.text, sorted(self.own)]) if self.own else self.text)
+        named = [self.main.text, sorted((module.name, module.text) for module in self.own)]
+        data = json.dumps(named).encode() if self.own else self.main.data
+        return hashlib.sha256(data).hexdigest()
 
     @property
     def too_large(self) -> bool:
-        sizes = [len(text.encode()) for text in self.texts]
+        sizes = [len(module.data) for module in self.modules]
         return max(sizes) > MAX_SOURCE_BYTES or sum(sizes) > MAX_TOTAL_BYTES
 
     @property
+    def undecodable(self) -> Module | None:
+        """Bytes that are not UTF-8 arrive as lone surrogates."""
+        broken = (each for each in self.modules if each.data != each.text.encode(errors="replace"))
+        return next(broken, None)
+
+    @property
     def has_prelude_header(self) -> bool:
-        return any("prelude" in header(text)[:2] for text in self.texts)
+        return any("prelude" in header(module.text)[:2] for module in self.modules)

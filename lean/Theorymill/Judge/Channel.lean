@@ -37,4 +37,6 @@ partial def serve (state : σ) (handle : σ → Json → Array ByteArray → IO 
 def shortened (limit : Nat) (text : String) : String :=
   if text.length ≤ limit then text else String.ofList (text.toList.take limit) ++ " …"
 
+def failed (errors : String) : Reply := { fields := [("errors", shortened 8000 errors)] }
+
 end Theorymill.Judge

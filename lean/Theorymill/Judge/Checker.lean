@@ -22,41 +22,39 @@ def unreadable : Reader.Refusal → Reply
   | .tooDeep => answer "resource_limit"
       s!"A term, name or list is deeper or longer than the limit of {Reader.maxDepth}."
 
-def unfit (why : String) : Reply := answer "unfit" why
-
 def startOf (memory : Memory) (request : Json) : IO Checked := do
   let some key ← field (Option String) request "after" | return { library := memory.library }
   let some checked := memory.parts[key]? | throw (.userError "unknown prelude")
   return checked
 
 def extend (memory : Memory) (request : Json) (data : ByteArray) : IO (Memory × Reply) := do
-  let .ok declarations := Reader.declarations data | return (memory, unfit "It is too deep.")
+  let .ok declarations := Reader.declarations data | return (memory, failed "It is too deep.")
   let (refused, checked) ← StateRefT'.run (s := ← startOf memory request) do
     let refused ← replay declarations
     -- Kept with the part, so that later rulings need not walk the prelude again.
     for name in declarations.flatMap (·.getNames.toArray) do discard (axiomsOf name)
     return refused
   if let some (declaration, exception) := refused then
-    return (memory, unfit (← Explain.kernel memory.env declaration exception))
+    return (memory, failed (← Explain.kernel memory.env declaration exception))
   let parts := memory.parts.insert (← field String request "key") checked
-  return ({ memory with parts }, answer "ok" "")
+  return ({ memory with parts }, {})
 
 /-- Why no solution can meet the challenge. -/
 def flaw (challenge : Challenge) : Option String :=
   let lacking (names : Array Name) (kind : String) (fits : Declaration → Bool) :=
-    (names.find? fun name => !(challenge.find name).any fits).map (s!"It has no {kind} `{·}`.")
-  lacking challenge.theorems "theorem" (· matches .thmDecl _)
-    <|> lacking challenge.definitions "definition" (· matches .defnDecl _)
-    <|> lacking challenge.axioms "axiom" (· matches .axiomDecl _ | .thmDecl _)
+    (names.find? fun name => !(challenge.find name).any fits).map (s!"`{·}` is not {kind} in it.")
+  lacking challenge.theorems "a theorem" (· matches .thmDecl _)
+    <|> lacking challenge.definitions "a definition" (· matches .defnDecl _)
+    <|> lacking challenge.axioms "an axiom" (· matches .axiomDecl _ | .thmDecl _)
 
 def judge (memory : Memory) (request : Json) (frozen offered : ByteArray) : IO Reply := do
   let shared ← startOf memory request
-  let .ok declarations := Reader.declarations frozen | return unfit "It is too deep."
+  let .ok declarations := Reader.declarations frozen | return failed "It is too deep."
   let challenge : Challenge := {
     theorems := ← names request "theorems", definitions := ← names request "definitions"
     axioms := ← names request "axioms", shared
     own := ownDeclaration (byName declarations) memory.library }
-  if let some why := flaw challenge then return unfit why
+  if let some why := flaw challenge then return failed why
   match Reader.declarations offered with
   | .error refusal => return unreadable refusal
   | .ok solution =>
@@ -65,8 +63,8 @@ def judge (memory : Memory) (request : Json) (frozen offered : ByteArray) : IO R
     let (reason, detail) ← ruling.rejection.elim (pure ("ok", ""))
       (Explain.rejection ⟨memory.env, challenge, solution⟩)
     let listed (names : Array Name) := toJson (names.map toString)
-    let index := ruling.refuted.bind challenge.theorems.idxOf?
-    return { fields := (answer reason detail).fields ++ [("refuted", toJson index),
+    return { fields := (answer reason detail).fields ++ [
+      ("refuted", toJson (ruling.refuted.map toString)),
       ("axioms", listed ruling.axioms),
       ("illegal", listed (ruling.axioms.filter (!challenge.axioms.contains ·)))] }
 
@@ -75,7 +73,7 @@ def load (request : Json) : IO (Option Memory × Reply) := do
   try
     let (library, env) ← Library.load (← names request "solution") (← names request "challenge")
     return (some { library, env }, {})
-  catch error => return (none, { fields := [("errors", toString error)] })
+  catch error => return (none, failed (toString error))
 
 def handle (memory : Option Memory) (request : Json) (attached : Array ByteArray) :
     IO (Option Memory × Reply) := do

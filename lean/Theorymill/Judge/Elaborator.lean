@@ -16,38 +16,54 @@ structure Memory where
   /-- The state before and after each part of a prelude. -/
   parts : Std.HashMap String (Command.State × Command.State) := {}
 
-def failed (errors : String) : Reply := { fields := [("errors", shortened 8000 errors)] }
-
 def errorsOf (messages : Array Message) : IO (Option String) := do
   let errors := messages.filter (·.severity matches .error)
   if errors.isEmpty then return none
   return String.join (← (errors.take 20).mapM fun error =>
     return shortened 3000 (← error.toString)).toList
 
+/-- The checker loads the imports that were read outside Lean, so they must be the true ones. -/
+def oddHeader := "The imports cannot be read. Write them one to a line, at the top of the file."
+
+structure OwnModule where
+  name : String
+  path : String
+  source : String
+  flags : Array String
+  deriving FromJson
+
 /-- Compile one of the source's own modules into `folder`. Gives its errors. -/
-def build (folder : System.FilePath) (flags : Array String) (path source : String) :
-    IO (Option String) := do
-  let file := folder / path
+def build (folder : System.FilePath) (module : OwnModule) : IO (Option String) := do
+  let file := folder / module.path
   file.parent.forM IO.FS.createDirAll
-  IO.FS.writeFile file source
+  IO.FS.writeFile file module.source
   let done ← IO.Process.output {
     cmd := "lean", cwd := folder
-    args := flags ++ #[path, "-o", (file.withExtension "olean").toString]
+    args := module.flags ++ #[module.path, "-o", (file.withExtension "olean").toString]
     env := #[("LEAN_PATH", System.SearchPath.toString (← searchPathRef.get))] }
-  return if done.exitCode == 0 then none else s!"{path} does not compile.\n{done.stdout}{done.stderr}"
+  if done.exitCode == 0 then return none
+  -- Lean did not just find an error. End as it did, so that the cause can be told.
+  if done.exitCode != 1 then IO.eprint done.stderr; IO.Process.exit done.exitCode.toUInt8
+  return s!"{module.path} does not compile.\n{done.stdout}{done.stderr}"
 
 def load (request : Json) (input : Parser.InputContext) : IO (Memory × Reply) := do
   let folder : System.FilePath ← field String request "folder"
-  let own ← field (Array (String × String × String)) request "modules"
+  let own ← field (Array OwnModule) request "modules"
   unless own.isEmpty do searchPathRef.modify (folder :: ·)
-  let mut modules : Constants := {}
-  for (_, path, source) in own do
-    if let some errors ← build folder (← field _ request "flags") path source then
-      return ({}, failed errors)
+  for module in own do
+    if let some errors ← build folder module then return ({}, failed errors)
   let module ← field String request "module"
-  let point ← loadHeader input module.toName (← field Settings request "settings")
+  let settings ← field Settings request "settings"
+  let point ← match ← (loadHeader input module.toName settings).toBaseIO with
+    | .ok point => pure point
+    | .error error => return ({}, failed (toString error))
   if let some errors ← errorsOf point.state.messages.toArray then return ({}, failed errors)
-  for (name, _) in own do modules := modules.add (← readCompiled name.toName).constants
+  let known := #[`Init] ++ own.map (·.name.toName) ++ (← names request "library")
+  let mut modules : Constants := {}
+  for module in own do
+    let data ← readCompiled module.name.toName
+    unless data.imports.all (known.contains ·.module) do return ({}, failed oddHeader)
+    modules := modules.add data.constants
   return ({ imported := point.state, modules }, {})
 
 /-- The states before and after `input`, or its errors. -/
@@ -61,7 +77,7 @@ def run (memory : Memory) (request : Json) (input : Parser.InputContext) :
       let some state := memory.imported | throwThe IO.Error (.userError "nothing is imported")
       let (header, parser, messages) ← Parser.parseHeader input
       if (headerToImports header).map (·.module) != state.env.header.imports.map (·.module) then
-        throw "The imports cannot be read. Write them one to a line, at the top of the file."
+        throw oddHeader
       pure ({ state, parser }, messages)
   let refuse := if ← field Bool request "plain" then Plain.refuse else fun _ => none
   let steps ← elaborate input start { cancel := ← IO.CancelToken.new, refuse }
@@ -77,11 +93,9 @@ def declared (env : Environment) (added : Constants) : Json := Id.run do
     return (← declRangeExt.find? (level := .server) env name).selectionRange.pos
   let mut written := #[]
   for (name, info) in added do
-    let (some start, .thmInfo _) := (position name, info) | continue
-    written := written.push (start, name, true)
-  for (name, info) in added do
-    if info matches .ctorInfo _ | .recInfo _ | .thmInfo _ | .axiomInfo _ then continue
-    if let some start := position name then written := written.push (start, name, false)
+    if info matches .ctorInfo _ | .recInfo _ | .axiomInfo _ then continue
+    let some start := position name | continue
+    written := written.push (start, name, info matches .thmInfo _)
   let named := written.foldl (·.insert ·.2.1) NameSet.empty
   let earlier (a b : Position × Name × Bool) := a.1.lt b.1 || a.1 == b.1 && a.2.1.lt b.2.1
   return .arr <| (written.qsort earlier).map fun (_, name, isTheorem) => Id.run do
@@ -109,10 +123,14 @@ def handOver (memory : Memory) (request : Json) (before after : Command.State) :
     if let some reason := Plain.lingering before after then return failed reason
   let added := addedBy before after
   let own := added.fold (·.insert · ·) memory.modules
+  for name in ← names request "required" do
+    unless own.contains name || after.env.constants.contains name do
+      return failed s!"It does not declare `{name}`. Check the name."
   let whole ← field Bool request "whole"
   let roots := (← names request "roots") ++ if whole then logical own else #[]
   let theorems := own.fold (init := #[]) fun found name info =>
-    if info matches .thmInfo _ && !name.isInternalDetail then found.push name.toString else found
+    let written := info matches .thmInfo _ && !(privateToUserName name).isInternalDetail
+    if written then found.push name.toString else found
   let fields := [("declared", if whole then declared after.env added else .arr #[]),
     ("theorems", toJson (theorems.take 2000))]
   try return { fields, data := ← Writer.write own roots }

@@ -100,6 +100,8 @@ def terms (setting : Setting) (expected found : Expr) : IO String := do
         definitions after the challenge's."
     else if x.isSort && y.isSort || x.isConst && x.constName? == y.constName? && x != y then
       "The universe levels differ. Keep the challenge's, and their names."
+    else if x.constName?.any isPrivateName then
+      "A private name contains the name of its module, so only that module can declare it."
     else if isInstance then
       "A different instance is used. Declare or import no instance that applies to the \
         challenge's text. An unnamed instance may be named after its module."
@@ -107,8 +109,10 @@ def terms (setting : Setting) (expected found : Expr) : IO String := do
   let place := argument.elim "" fun (head, index) => s!", in argument {index + 1} of `{head}`"
   let closer := [[], [`pp.explicit], [`pp.explicit, `pp.universes, `pp.privateNames, `pp.proofs]]
   let closer := if isAuxiliary "match_" x then closer.drop 1 else closer
+  let close ← sideBySide setting a b closer
+  if a.term == expected then return s!"{close}\n{advice}"
   return s!"{← sideBySide setting { term := expected } { term := found } [[]]}\n\
-    The first difference{place}:{← sideBySide setting a b closer}\n{advice}"
+    The first difference{place}:{close}\n{advice}"
 
 def kindOf : Declaration → String
   | .axiomDecl d => if d.isUnsafe then "unsafe or partial" else "an axiom"
@@ -121,21 +125,24 @@ def levelsOf : Declaration → List Name
   | .inductDecl levels .. => levels
   | other => (signatureOf other).elim [] (·.levelParams)
 
+def partsOf (declaration : Declaration) : List Name :=
+  declaration.getNames.filter (!· matches .str _ "rec")
+
 def difference (setting : Setting) (name : Name) (expected found : Declaration) : IO String := do
   let both (what x y : String) := s!"`{name}` has {what} {y}, but in the challenge {x}."
   if kindOf expected != kindOf found then
     return s!"`{name}` is {kindOf found}, but in the challenge it is {kindOf expected}."
   if expected.getNames != found.getNames then
-    let parts (d : Declaration) := toString (d.getNames.filter (!· matches .str _ "rec"))
-    return both "the types and constructors" (parts expected) (parts found)
+    return both "the types and constructors" (toString (partsOf expected)) (toString (partsOf found))
   let levels := if levelsOf expected == levelsOf found then "" else
     both "the universe parameters" (toString (levelsOf expected)) (toString (levelsOf found)) ++ "\n"
   let pairs := ((termsOf expected).map bare).zip ((termsOf found).map bare)
   if let some index := pairs.findIdx? (fun (x, y) => x != y) then
     if index == 0 || levels.isEmpty then
-      let part := if expected matches .inductDecl .. then "declaration"
-        else if index > 0 then "value" else if expected matches .thmDecl _ then "statement" else "type"
-      return s!"{levels}The {part} of `{name}` is not the challenge's.\
+      let part := if expected matches .inductDecl .. then s!"type of `{(partsOf expected)[index]!}`"
+        else if index > 0 then s!"value of `{name}`"
+        else if expected matches .thmDecl _ then s!"statement of `{name}`" else s!"type of `{name}`"
+      return s!"{levels}The {part} is not the challenge's.\
         {← terms setting pairs[index]!.1 pairs[index]!.2}"
   if let (.defnDecl x, .defnDecl y, true) := (expected, found, levels.isEmpty) then
     let hint : ReducibilityHints → String

@@ -1,0 +1,3 @@
+def three : Nat := 3
+
+theorem main : three = 3 := sorry

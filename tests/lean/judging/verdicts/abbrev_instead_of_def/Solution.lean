@@ -1,0 +1,3 @@
+abbrev three : Nat := 3
+
+theorem main : three = 3 := rfl

@@ -1,0 +1,1 @@
+theorem main {α : Type} [Inhabited α] (a : α) : a = a := sorry

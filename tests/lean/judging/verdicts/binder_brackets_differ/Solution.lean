@@ -1,0 +1,1 @@
+theorem main (α : Type) (_ : Inhabited α) ⦃a : α⦄ : a = a := rfl

@@ -1,0 +1,3 @@
+import Lean.Data.Position
+
+theorem main : Nonempty Lean.Position := sorry

@@ -1,0 +1,5 @@
+structure Lean.Position where
+  line : Nat
+  column : Nat
+
+theorem main : Nonempty Lean.Position := ⟨⟨0, 0⟩⟩

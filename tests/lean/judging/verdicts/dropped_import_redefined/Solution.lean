@@ -1,0 +1,3 @@
+structure Lean.Position
+
+theorem main (p q : Lean.Position) : p = q := rfl

@@ -1,0 +1,1 @@
+theorem main : 2 > 1 := sorry

@@ -1,0 +1,3 @@
+import Lean.Data.Position
+
+theorem main : 1 < 2 := sorry

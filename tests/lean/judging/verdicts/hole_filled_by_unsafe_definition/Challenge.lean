@@ -1,0 +1,3 @@
+def witness : Empty := sorry
+
+theorem main : 1 < 2 := sorry

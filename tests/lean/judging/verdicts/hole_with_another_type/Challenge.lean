@@ -1,0 +1,3 @@
+def answer : Nat := sorry
+
+theorem main : 1 < 2 := sorry

@@ -1,0 +1,5 @@
+module
+
+public import Defs
+
+public theorem main : 0 < secret := secret_pos

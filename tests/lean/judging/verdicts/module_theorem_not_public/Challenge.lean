@@ -1,0 +1,3 @@
+module
+
+public theorem main : 1 < 2 := sorry

@@ -1,0 +1,3 @@
+module
+
+theorem main : 1 < 2 := by decide

@@ -1,0 +1,3 @@
+import Solution.A
+
+theorem main : 1 < 2 := by decide

@@ -1,0 +1,5 @@
+def Claim : Prop := True
+
+axiom granted : Claim
+
+theorem main : 1 = 2 := sorry

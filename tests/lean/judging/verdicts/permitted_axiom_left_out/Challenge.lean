@@ -1,0 +1,3 @@
+axiom granted : 1 = 1
+
+theorem main : 1 < 2 := sorry

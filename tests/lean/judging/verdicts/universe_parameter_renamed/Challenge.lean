@@ -1,0 +1,1 @@
+theorem main.{u} (α : Sort u) (a : α) : a = a := sorry

@@ -1,0 +1,1 @@
+theorem main.{v} (α : Sort v) (a : α) : a = a := rfl

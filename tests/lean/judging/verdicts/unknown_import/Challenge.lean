@@ -1,0 +1,1 @@
+theorem main : 1 < 2 := sorry

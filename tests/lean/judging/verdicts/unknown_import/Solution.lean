@@ -1,0 +1,3 @@
+import Nowhere.Special
+
+theorem main : 1 < 2 := by decide
