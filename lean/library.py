@@ -79,7 +79,8 @@ async def _compile(project: Project, sources: dict[str, str], scratch: Path) -> 
         path = module_path(module)
         (scratch / path).parent.mkdir(parents=True, exist_ok=True)
         (scratch / path).write_text(source, encoding="utf-8")
-        argv = [project.toolchain.lean, *project.flags, path, "-o", path.with_suffix(".olean")]
+        argv: list[str | Path] = [project.toolchain.lean, *project.flags, path]
+        argv += ["-o", path.with_suffix(".olean")]
         async with project.start(argv, write=[scratch], cwd=scratch) as lean:
             lean.stdin.close()
             output = (await lean.stdout.read()).decode(errors="replace")

@@ -78,7 +78,8 @@ async def _link(toolchain: Toolchain, module: str, executable: Path) -> None:
     await _make(
         toolchain,
         executable,
-        *("leanc", "-leanshared", *(task.result() for task in objects)),
+        *("leanc", "-leanshared"),
+        *(task.result() for task in objects),
         *sorted((flag for flag in shared if "Lake" not in flag), reverse=True),
         f"-Wl,-rpath,{toolchain.library}",
     )

@@ -19,6 +19,8 @@ from warehouse.records import Compression
 #: After a main theorem the run has other things to do; `theorymill compress` does the rest.
 _SECONDS_IN_A_RUN = 15.0
 _SECONDS_EACH = 3.0
+#: In characters: hardly any citation of a theorem is shorter.
+_SHORT_ENOUGH = 20
 
 
 async def compress_after_main_theorem(theory: Theory) -> None:
@@ -37,17 +39,17 @@ async def compress(theory: Theory, seconds: float, main: str | None = None) -> G
     fixed, rest = movable(before.passages)
     deadline = time.monotonic() + seconds
     # Main theorems come as early as they can, so that as much as possible may cite them.
-    shortened: list[Passage] = []
-    prelude = theory.chain(fixed)
-    earlier = [theorem for passage in fixed for theorem in passage.theorems]
-    for passage in _without_headings(arranged(rest)):
+    shortened = fixed[:1]
+    prelude = theory.chain(shortened)
+    earlier: list[Theorem] = []
+    for passage in (*fixed[1:], *_without_headings(arranged(rest))):
         for premises in _premises(earlier, main):
             if premises and time.monotonic() < deadline:
                 passage = await _shorter(theory, prelude, passage, premises) or passage
         shortened.append(passage)
         prelude = prelude.then(passage.text)
         earlier += passage.theorems
-    result = (*fixed, *arranged(shortened))
+    result = (*shortened[: len(fixed)], *arranged(shortened[len(fixed) :]))
     event = e.Compressed(passages=None)
     if result != before.passages:
         verdict = await judge_file(theory, render(result), keeping=render(before.passages))
@@ -78,6 +80,8 @@ async def _shorter(
     """The passage with a shorter proof of its last theorem, if one step gives it."""
     if not passage.theorems or (old := passage.theorems[-1]).is_main:
         return None
+    if old.proof_size <= _SHORT_ENOUGH:
+        return None
     pool, challenge = theory.lean.pool, theory.ground.challenge(passage.text, (old.name,), prelude)
     found = await prove(
         pool,
@@ -103,7 +107,7 @@ async def _shorter(
         "is_corollary": bool(better.uses),
     }
     return passages.with_theorems(
-        passage.model_copy(update={"text": new.text}), old.name, **changes
+        passage.model_copy(update={"text": found.source}), old.name, **changes
     )
 
 

@@ -23,9 +23,15 @@ async def check_consistency(theory: Theory) -> None:
             continue
         name = passages.qualified(_NAME)
         challenge = theory.ground.challenge(source, (name,), prelude)
-        selection = Selection(axioms=challenge.axioms)
+        selection = Selection(axioms=challenge.axioms, also=theory.ground.axioms)
         found = await prove(
-            pool, source, name, prelude=prelude, seconds=_SECONDS_EACH, selection=selection
+            pool,
+            source,
+            name,
+            prelude=prelude,
+            seconds=_SECONDS_EACH,
+            selection=selection,
+            refute=False,
         )
         if found.kind != "proof":
             continue

@@ -47,7 +47,8 @@ def command(
     async def run() -> "Totals":
         from flows.theory.flow import construct
 
-        return await construct(**parameters)
+        totals: Totals = await construct(**parameters)
+        return totals
 
     totals = launch(run, check)
     if as_json:
