@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from lean.errors import BadInput
 
 
 class Settings(BaseSettings):
@@ -19,6 +21,13 @@ class Settings(BaseSettings):
     workers: PositiveInt = min(os.cpu_count() or 1, 4)
     #: The most anonymous memory that one Lean process may take.
     lean_memory_mb: PositiveInt = 8192
+
+    def __init__(self) -> None:
+        try:
+            super().__init__()
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise BadInput(f"THEORYMILL_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
 
     @field_validator("home")
     @classmethod

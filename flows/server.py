@@ -9,7 +9,7 @@ import socket
 import sqlite3
 import sys
 import urllib.request
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 from lean.conda import cache_folder, exclusively
@@ -113,20 +113,42 @@ async def _started(server: Child, url: str) -> None:
         await asyncio.sleep(0.1)
 
 
+@contextlib.contextmanager
+def joined(home: Path) -> Iterator[str | None]:
+    """Use the user's server or a served one, and start none. Call `configure` first."""
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    url = PREFECT_API_URL.value()
+    if not url and address_file(home).exists():
+        served = address_file(home).read_text().strip()
+        url = served if healthy(served) else None
+    with temporary_settings({PREFECT_API_URL: url} if url else {}):
+        yield url
+
+
 @contextlib.asynccontextmanager
 async def connected(home: Path) -> AsyncIterator[None]:
-    """Flows that run in the block report to a server. Call `configure` first."""
+    """Flows that run in the block report to a server, an embedded one if there is no other."""
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
     async with contextlib.AsyncExitStack() as stack:
-        url = PREFECT_API_URL.value()
-        if not url and address_file(home).exists():
-            served = address_file(home).read_text().strip()
-            url = served if healthy(served) else None
-        url = url or await stack.enter_async_context(running_server(home, free_port()))
-        stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        if not stack.enter_context(joined(home)):
+            url = await stack.enter_async_context(running_server(home, free_port()))
+            stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        elif not await asyncio.to_thread(_answers):
+            raise Fault(
+                f"The Prefect server at {PREFECT_API_URL.value()} does not answer. Start it, or "
+                "unset PREFECT_API_URL to use an embedded one."
+            )
         stack.push_async_callback(_send_the_rest)
         yield
+
+
+def _answers() -> bool:
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        return client.api_healthcheck() is None
 
 
 async def _send_the_rest() -> None:

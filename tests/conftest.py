@@ -145,6 +145,7 @@ def cli(home, project):
             "HOME": str(home),
             "LANG": "C.UTF-8",
             "COLUMNS": "200",
+            "THEORYMILL_DEBUG": "1",
             "PYTHONPATH": str(ROOT),
             "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"],
             "THEORYMILL_HOME": str(home),

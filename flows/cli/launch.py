@@ -13,7 +13,7 @@ import typer
 T = TypeVar("T")
 
 
-def interruptible(work: Callable[[], Awaitable[T]]) -> T:
+def interruptible(work: Callable[[], Awaitable[T]], *signals: type[BaseException]) -> T:
     """Ctrl-C and SIGTERM cancel `work`, so that its cleanup runs."""
 
     async def main() -> T:
@@ -25,7 +25,7 @@ def interruptible(work: Callable[[], Awaitable[T]]) -> T:
 
     try:
         return asyncio.run(main())
-    except asyncio.CancelledError:
+    except (asyncio.CancelledError, *signals):
         print("theorymill: Interrupted. Run the same command to go on.", file=sys.stderr)
         raise typer.Exit(130) from None
 
@@ -45,8 +45,12 @@ def launch(flow: Callable[[], Awaitable[T]], check: Callable[[], Awaitable[objec
     logging.lastResort = logging.NullHandler()
 
     async def work() -> T:
-        await check()
+        with server.joined(home):
+            await check()
         async with server.connected(home):
             return await flow()
 
-    return interruptible(work)
+    from prefect.exceptions import TerminationSignal
+
+    # While a flow runs, Prefect has its own handler for SIGTERM.
+    return interruptible(work, TerminationSignal)

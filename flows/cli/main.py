@@ -1,8 +1,10 @@
 """The `theorymill` command: finds the commands, and turns failures into one line and status 2."""
 
 import importlib
+import os
 import pkgutil
 import sys
+import traceback
 
 import typer
 
@@ -29,4 +31,11 @@ def main() -> None:
         application(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="theorymill")
     except (BadInput, Fault, WarehouseError, OSError) as error:
         print(f"theorymill: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Exception as error:
+        # Python's own status for this would be 1, which here means a negative answer.
+        if os.environ.get("THEORYMILL_DEBUG"):
+            traceback.print_exc()
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        print(f"theorymill: Unexpected {cause} (THEORYMILL_DEBUG=1 shows where.)", file=sys.stderr)
         sys.exit(2)
