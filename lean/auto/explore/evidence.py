@@ -1,0 +1,178 @@
+"""Decides whether a guess is a law: by examples, by countermodels and by completion."""
+
+import contextlib
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from lean.auto import terms
+from lean.auto.budget import Budget, Spent
+from lean.auto.clauses import Clausifier
+from lean.auto.completion import Completion
+from lean.auto.explore import formulas
+from lean.auto.explore.examples import Examples
+from lean.auto.explore.setting import Setting
+from lean.auto.explore.world import World
+from lean.auto.models import Model, find_model, size_choices
+from lean.auto.order import knuth_bendix, precedence
+from lean.auto.terms import EQ, NOT, PROP, Term
+from lean.auto.vocabulary import Premise, Symbol, Vocabulary
+
+#: `likely` where only examples can tell, `doubtful` where neither search came to an end.
+Finding = Literal["proved", "likely", "doubtful", "false"]
+
+#: Steps for a proof, then steps and the largest size for a countermodel.
+_EFFORTS = ((4_000, 12_000, 5), (25_000, 50_000, 8))
+#: After so many searches in vain, only the first effort is made.
+_PATIENCE = 6
+_MAX_WORLDS = 40
+
+
+class Evidence:
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self.examples = Examples()
+        self._abstract = [at for at, sort in enumerate(setting.sorts) if sort.kind == "abstract"]
+        axioms = (each.law for each in setting.given if each.assumed)
+        self._axioms = [self._unfolded(law) for law in axioms if self.is_abstract(law)]
+        opaque = {
+            name: symbol
+            for name, symbol in setting.vocabulary.symbols.items()
+            if setting.operations[name].kind == "opaque"
+        }
+        self._modelled = replace(setting.vocabulary, symbols=opaque)
+        self._proved = [each.law for each in setting.given if self.is_abstract(each.law)]
+        self._doubted: list[Term] = []
+        self._findings: dict[str, Finding] = {}
+        self._first_worlds()
+
+    @property
+    def is_axiomatic(self) -> bool:
+        return any(map(self.setting.is_abstract, self._modelled.symbols))
+
+    def is_abstract(self, formula: Term) -> bool:
+        """Whether finite tables and first-order reasoning cover all that it says."""
+        setting = self.setting
+        if not setting.is_first_order(formula):
+            return False
+        unfolded = setting.vocabulary.unfold(formula)
+        return all(
+            setting.operations[name].kind == "opaque" and setting.is_abstract(name)
+            for name in terms.symbols(unfolded)
+        ) and all(terms.variable_sort(var) in self._abstract for var in terms.variables(unfolded))
+
+    def _unfolded(self, law: Term) -> Term:
+        return self.setting.vocabulary.unfold(terms.closed(law))
+
+    def _first_worlds(self) -> None:
+        if not self.is_axiomatic:
+            sets = any(sort.kind == "function" for sort in self.setting.sorts)
+            for size in (3, 2) if sets and self._abstract else (3,):
+                self._add(Model(dict.fromkeys(self._abstract, size), {}))
+            return
+        for size in range(2, 9):
+            if len(self.examples.rows) < (2 if size < 5 else 1):
+                self._search([], dict.fromkeys(self._abstract, size), Budget(20_000))
+        if not self.examples.rows:
+            # With one element everything holds, and it is left to completion to tell.
+            self._add(Model(dict.fromkeys(self._abstract, 1), {}))
+
+    def _add(self, model: Model) -> None:
+        if len(self.examples.rows) < _MAX_WORLDS:
+            self.examples.add(World(self.setting, model))
+
+    def _search(self, wanted: list[Term], sizes: dict[int, int], budget: Budget) -> bool:
+        with contextlib.suppress(Spent):
+            if model := find_model(self._modelled, [*wanted, *self._axioms], sizes, budget):
+                self._add(model)
+                return True
+        return False
+
+    def find(self, wanted: Sequence[Term], steps: int, largest: int) -> bool:
+        """Add a model of the closed formulas to the examples, if one turns up."""
+        budget = Budget(steps)
+        unfolded = [self.setting.vocabulary.unfold(formula) for formula in wanted]
+        choices = (it for it in size_choices(self._abstract, largest) if max(it.values()) > 1)
+        return any(budget.left > 0 and self._search(unfolded, it, budget) for it in choices)
+
+    def is_possible(self, law: Term) -> bool:
+        """Whether a model with more than one element obeys it."""
+        closed = terms.closed(law)
+        return self.examples.happens(closed) or self.find([closed], _EFFORTS[0][1] // 4, 4)
+
+    def is_inherited(self, law: Term) -> bool:
+        """Whether it follows from the imported classes alone, and so belongs to their library."""
+        imported = [each.law for each in self.setting.given if not each.own]
+        spoken = terms.symbols(*imported)
+        return bool(imported) and terms.symbols(law) <= spoken and self.entails(imported, law)
+
+    def assume(self, law: Term) -> None:
+        if self.is_abstract(law):
+            self._proved.append(law)
+
+    def decide(self, law: Term) -> Finding:
+        if not self.examples.holds(law):
+            return "false"
+        if (key := formulas.key(law)) not in self._findings:
+            self._findings[key] = self._decide(law)
+        return self._findings[key]
+
+    def _decide(self, law: Term) -> Finding:
+        if not self.examples.confirms(law):
+            return "false"
+        if not (self.is_axiomatic and self.is_abstract(law)):
+            return "likely"
+        for effort, (proving, searching, largest) in enumerate(_EFFORTS):
+            if self.entails(self._proved, law, proving):
+                self._proved.append(law)
+                return "proved"
+            if self._refutes(law, searching, largest):
+                return "false"
+            if not effort and len(self._doubted) >= _PATIENCE:
+                break
+            if not effort and self._doubted and self.entails(self._doubted + self._proved, law):
+                return "doubtful"
+        self._doubted.append(law)
+        return "doubtful"
+
+    def _refutes(self, law: Term, steps: int, largest: int) -> bool:
+        cases = list(formulas.rules(law))
+        for premises, conclusion in cases:
+            # A premise that is a law is quicker to satisfy as one.
+            laws = [it for it in premises if not formulas.free_variables(it)]
+            rest = formulas.implication([it for it in premises if it not in laws], conclusion)
+            if self.find([(NOT, terms.closed(rest)), *laws], steps // len(cases), largest):
+                return True
+        return False
+
+    def entails(self, laws: Iterable[Term], goal: Term, steps: int = _EFFORTS[0][0]) -> bool:
+        premises = [Premise("law", terms.closed(law)) for law in laws]
+        return all(self._derives(premises, *rule, steps) for rule in formulas.rules(goal))
+
+    def _derives(
+        self, known: list[Premise], premises: tuple[Term, ...], conclusion: Term, steps: int
+    ) -> bool:
+        vocabulary = self.setting.vocabulary
+        free = formulas.free_variables(formulas.implication(premises, conclusion))
+        constants: dict[int, Term] = {var: (f"local{var}",) for var in free}
+        local = (Symbol(f"local{var}", (), terms.variable_sort(var), kind="local") for var in free)
+        clausifier = Clausifier(
+            Vocabulary(vocabulary.sorts, {**vocabulary.symbols, **{it.name: it for it in local}})
+        )
+        functions = [
+            Premise("definition", terms.closed(law))
+            for law in self.setting.definitions
+            if terms.head(law) == EQ and self.is_abstract(law)
+        ]
+        assumed = [Premise("h", terms.substitute(it, constants), "hypothesis") for it in premises]
+        clauses = clausifier.premises(itertools.chain(assumed, functions, known))
+        clauses += clausifier.goal(terms.substitute(conclusion, constants))
+        ranks = precedence(clausifier.vocabulary, (clause.conclusion for clause in clauses))
+        top = max(clausifier.vocabulary.symbols.values(), key=lambda it: ranks[it.name])
+        weightless = top.name if top.arguments == (top.result,) and top.result != PROP else None
+        try:
+            order = knuth_bendix(ranks, weightless)
+            return bool(Completion(clausifier.vocabulary, clauses, order, Budget(steps)).run())
+        except (Spent, RecursionError):
+            return False
