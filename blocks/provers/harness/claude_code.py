@@ -2,10 +2,9 @@
 
 import json
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Iterable
 from dataclasses import asdict, astuple
-from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -26,7 +25,7 @@ from blocks.provers.harness.preset import (
 )
 from blocks.provers.harness.round import Round
 from lean.errors import Fault
-from warehouse.records import Entry, LlmCall
+from warehouse.records import Entry, LlmCall, now
 
 #: Its own budget is a backstop for calls that it reports only at the end. It lies above our cap,
 #: because it drops the tools that the last call asked for.
@@ -51,7 +50,7 @@ class ClaudeCodeProver(Preset):
 
     @property
     def model_name(self) -> str:
-        return self.model.removesuffix("[1m]")
+        return _family(self.model)
 
     async def play(self, round: Round) -> None:
         servers = {name: asdict(server) for name, server in (await self.servers(round)).items()}
@@ -74,23 +73,26 @@ class ClaudeCodeProver(Preset):
         if round.job.lean.project.sandbox.bwrap:
             # As root it works without asking only when told that it is confined.
             env["IS_SANDBOX"] = "1"
-        own = self.own_price()
-        prices = cache(lambda model: own if self.model_name in model else known_price(model))
-        await round.follow(argv, ClaudeCodeParser(round.home, prices), env, paid=True)
+        parser = ClaudeCodeParser(round.home, self.model, self.own_price())
+        await round.follow(argv, parser, env, paid=True)
 
 
 class ClaudeCodeParser(JsonParser):
     """The output has the main agent's usage, the logs its subagents', and the result the rest."""
 
-    def __init__(self, home: Path, prices: Callable[[str], Price | None]) -> None:
+    def __init__(self, home: Path, model: str, price: Price) -> None:
         super().__init__()
         self._logs = Logs(home, ".claude/projects/*/*/subagents/**/*.jsonl")
-        self._prices = prices
+        self._model = _family(model)
+        self._prices: dict[str, Price | None] = {self._model: price}
         #: The reply that is being streamed.
         self._reply: Json | None = None
         self._charged: set[str] = set()
-        self._tokens: defaultdict[str, list[Tokens]] = defaultdict(list)
+        self._seen: list[tuple[str, Tokens]] = []
+        self._dollars: dict[str, float] = {}
         self._result: Json | None = None
+        #: When the last result came, which counts all that was logged before it.
+        self._settled = ""
         self._broken: list[str] = []
 
     @property
@@ -109,6 +111,9 @@ class ClaudeCodeParser(JsonParser):
                 for block in blocks:
                     yield from self._block(block, event)
             case {"type": "system", "subtype": "init", "mcp_servers": list(servers)}:
+                # An alias has been resolved by now.
+                price, self._model = self._prices[self._model], _family(event["model"])
+                self._prices[self._model] = price
                 self._broken = [each["name"] for each in servers if each["status"] == "failed"]
             case {"type": "system", "subtype": "api_retry"}:
                 yield Entry(role="system", text=f"Retrying after: {event.get('error')}")
@@ -117,6 +122,7 @@ class ClaudeCodeParser(JsonParser):
                 yield from self._cut_reply()
                 yield from self._remainder(event.get("modelUsage") or {})
                 self._result, self.complete = event, True
+                self._settled = now().isoformat()
 
     def rest(self) -> Iterable[Step]:
         yield from self._subagents()
@@ -131,9 +137,9 @@ class ClaudeCodeParser(JsonParser):
         match self._result:
             case None:
                 return crash("Claude Code", code, stderr)
-            case {"is_error": True, "subtype": "success" | "error_during_execution", **rest}:
-                message = as_text(rest.get("result") or rest.get("errors"))
-                return api_failure("Claude Code", rest.get("api_error_status"), message)
+            case {"is_error": True, "subtype": "success" | "error_during_execution"} as result:
+                message = as_text(result.get("result") or result.get("errors"))
+                return api_failure("Claude Code", result.get("api_error_status"), message)
         return None
 
     def _block(self, block: object, event: Json) -> Iterable[Step]:
@@ -158,24 +164,33 @@ class ClaudeCodeParser(JsonParser):
             ):
                 usage = self._reply["usage"] | {key: value for key, value in last.items() if value}
                 reply, self._reply = self._reply | delta | {"usage": usage}, None
-                yield from self._charge(reply)
+                yield from self._charge(reply, main=True)
 
     def _cut_reply(self) -> Iterable[Step]:
         """Its input was paid for, though its output was never counted."""
         reply, self._reply = self._reply, None
-        return self._charge(reply) if reply else ()
+        return self._charge(reply, main=True) if reply else ()
 
     def _subagents(self) -> Iterable[Step]:
         for _, row in self._logs.new():
             match row:
                 case {"type": "assistant", "message": {"stop_reason": str()} as message}:
-                    yield from () if self.complete else self._charge(message)
+                    # A subagent in the background can go on after a result.
+                    if str(row.get("timestamp")) > self._settled:
+                        self.complete = False
+                        yield from self._charge(message, main=False)
 
-    def _charge(self, message: Json) -> Iterable[LlmCall]:
-        """A model without a price is left to the remainder, where Claude Code prices it."""
+    def _price(self, model: str) -> Price | None:
+        if model not in self._prices:
+            self._prices[model] = known_price(model)
+        return self._prices[model]
+
+    def _charge(self, message: Json, main: bool) -> Iterable[LlmCall]:
+        """A subagent's model without a price is left to the remainder, which has a price."""
         match message:
             case {"id": str(key), "model": str(model), "usage": dict(usage)}:
-                if key not in self._charged and (price := self._prices(model)):
+                price = self._price(self._model if main else _family(model))
+                if price and key not in self._charged:
                     hour = count(usage, "cache_creation", "ephemeral_1h_input_tokens")
                     tokens = Tokens(
                         count(usage, "input_tokens"),
@@ -185,17 +200,17 @@ class ClaudeCodeParser(JsonParser):
                         hour,
                     )
                     self._charged.add(key)
-                    self._tokens[model].append(tokens)
+                    self._seen.append((_family(model), tokens))
                     stop = message.get("stop_reason")
                     yield model_call(model, tokens, price.cost(tokens), stop and str(stop))
 
     def _remainder(self, totals: Json) -> Iterable[LlmCall]:
         """What the result counts beyond the calls seen, such as compaction: one call a model."""
-        for name, usage in totals.items():
-            model = name.removesuffix("[1m]")
-            seen = [
-                each for other, calls in self._tokens.items() if model in other for each in calls
-            ]
+        totals = {_family(name): usage for name, usage in totals.items()}
+        # The result names the model that was asked for, and a gateway may answer as another.
+        booked = [(name if name in totals else self._model, each) for name, each in self._seen]
+        for model, usage in totals.items():
+            seen = [each for name, each in booked if name == model]
             names = ("inputTokens", "outputTokens", "cacheReadInputTokens")
             hour = count(usage, "cacheCreationEphemeral1hInputTokens")
             hour = max(hour, sum(each.cache_write_1h for each in seen))
@@ -204,10 +219,23 @@ class ClaudeCodeParser(JsonParser):
             columns = zip(total, *map(astuple, seen), strict=True)
             tokens = Tokens(*(max(whole - sum(parts), 0) for whole, *parts in columns))
             if tokens.total:
-                self._tokens[model].append(tokens)
-                reported = None if usage.get("costBasis") == "unknown" else usage.get("costUSD")
-                price = self._prices(model)
-                yield model_call(model, tokens, price.cost(tokens) if price else reported)
+                self._seen.append((model, tokens))
+                if price := self._price(model):
+                    yield model_call(model, tokens, price.cost(tokens))
+                else:
+                    yield model_call(model, tokens, self._reported(model, usage))
+
+    def _reported(self, model: str, usage: Json) -> float | None:
+        """Claude Code's own figure, unless it is a guess. It adds up over results."""
+        if usage.get("costBasis") == "unknown" or "costUSD" not in usage:
+            return None
+        before, self._dollars[model] = self._dollars.get(model, 0.0), float(usage["costUSD"])
+        return self._dollars[model] - before
+
+
+def _family(model: str) -> str:
+    """Without the date of a snapshot, or the mark of a long context."""
+    return re.sub(r"(-\d{8})?(\[1m\])?$", "", model)
 
 
 def _kind(tool: str) -> ToolKind:

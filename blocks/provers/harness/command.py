@@ -6,9 +6,12 @@ from pathlib import Path
 from pydantic import Field, PrivateAttr
 
 from blocks.provers.harness.parser import Parser
-from blocks.provers.harness.programs import SHELL, Programs, absolute, head, is_file
+from blocks.provers.harness.programs import LEAN_TOOLS, SHELL, Programs, absolute, head, is_file
 from blocks.provers.harness.round import Round
 from blocks.provers.harness.runner import Harness
+
+#: Programs that run the program in their arguments.
+_PREFIXES = ("env", "nice", "timeout", "stdbuf", "taskset")
 
 
 class CommandProver(Harness):
@@ -32,14 +35,16 @@ class CommandProver(Harness):
     async def gather(self, programs: Programs) -> None:
         first, *arguments = self.command
         remedy = "Install it, or mend `command`."
-        program = await programs.require(absolute(first) if "/" in first else first, remedy)
+        found = []
+        if first not in LEAN_TOOLS:
+            found.append(await programs.require(absolute(first) if "/" in first else first, remedy))
         words = (word.partition("=")[2] if word.startswith("-") else word for word in arguments)
         files = [absolute(word) for word in words if word.startswith("/") and is_file(Path(word))]
         programs.visible.update(files)
-        if SHELL.fullmatch(Path(first).name):
+        if SHELL.fullmatch(Path(first).name) or Path(first).name in _PREFIXES:
             for script in (*arguments, *map(head, files[:1])):
                 await programs.called_by(script)
-        self._argv, self._files = [str(program), *arguments], [program, *files]
+        self._argv, self._files = [str(found[0]) if found else first, *arguments], found + files
 
     async def play(self, round: Round) -> None:
         # One stream, so that the transcript has output and errors in their order.

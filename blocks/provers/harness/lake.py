@@ -62,7 +62,7 @@ def furnish(workspace: Path, library: Path, project: Project, challenge: Challen
 
     toolchain = project.toolchain
     sources = (*([library] if imported else []), *dependencies, toolchain.sources)
-    lean = [toolchain.lean, *project.flags]
+    lean: list[str | Path] = [toolchain.lean, *project.flags]
     lake_env_lean = launcher([toolchain.lake, "env", *lean])
     return LeanSetting(
         env=toolchain.env

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import shutil
+import site
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,7 +24,7 @@ _CALL = re.compile(
     re.MULTILINE,
 )
 #: The workspace brings its own, which belong to the project.
-_LEAN = ("lean", "lake", "elan")
+LEAN_TOOLS = ("lean", "lake", "elan")
 _SYSTEM = {Path(folder) for folder in ("/usr", "/bin", "/sbin", "/nix/store")}
 _HEAD_BYTES = 2**16
 
@@ -58,6 +59,8 @@ class Programs:
             self.named[str(word)] = entry
         if entry not in self.visible:
             self.visible |= {entry, *_installation(entry), *_installation(entry.resolve())}
+            if entry.name.startswith("python") and not _in_venv(entry):
+                self.visible.update(Path(site.getuserbase()).glob("lib/python*/site-packages"))
             await self._interpreter(entry)
         return entry
 
@@ -65,7 +68,7 @@ class Programs:
         """Add the programs that a shell script plainly calls, and the scripts they run."""
         for call in set(_CALL.findall(script)):
             program, argument = (word.strip("'\"") for word in call)
-            if program in _LEAN or ("/" in program and not program.startswith("/")):
+            if program in LEAN_TOOLS or ("/" in program and not program.startswith("/")):
                 continue
             if await self.offer(program) and program.startswith("/"):
                 self.visible.add(Path(program))
@@ -140,9 +143,12 @@ async def _behind_shim(program: Path) -> Path | None:
 def called_as(program: Path) -> Path:
     """Links are followed, but for those that a program knows itself by, as a venv's Python does."""
     link, real = program.parent.resolve() / program.name, program.resolve()
-    in_venv = (link.parent.parent / "pyvenv.cfg").is_file()
     in_system = not any(_SYSTEM.isdisjoint(path.parents) for path in (link, real))
-    return link if in_venv or in_system else real
+    return link if _in_venv(link) or in_system else real
+
+
+def _in_venv(program: Path) -> bool:
+    return (program.parent.parent / "pyvenv.cfg").is_file()
 
 
 def _installation(program: Path) -> list[Path]:

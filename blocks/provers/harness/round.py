@@ -81,16 +81,17 @@ class Round:
         # Cleared for as long as the agent runs, so that it is stored so if this process is killed.
         complete, trace.cost_complete = trace.cost_complete, False
         steps: deque[Step] = deque()
+        calls_past_cap = 0
         try:
             async for lines in _lines(child):
                 steps += parser.read(lines)
-                overdrawn = not trace.meter.left and any(isinstance(s, LlmCall) for s in steps)
                 while steps:
-                    await scribe.write(steps.popleft())
+                    await scribe.write(step := steps.popleft())
+                    calls_past_cap += isinstance(step, LlmCall) and not trace.meter.left
                 if fault := parser.fault(child.stderr):
                     raise fault
                 # The tools that the last call asked for are paid for, so they may finish.
-                if paid and not parser.complete and (parser.idle or overdrawn):
+                if paid and not parser.complete and (parser.idle or calls_past_cap > 1):
                     trace.meter.admit()
         finally:
             child.kill()

@@ -1,6 +1,7 @@
 """What all external agents share: their keys, their prompt, and what they can see."""
 
 import os
+import site
 import tempfile
 import time
 from abc import abstractmethod
@@ -88,11 +89,18 @@ class Harness(Prover):
             scripts = {name: launcher([path]) for name, path in programs.named.items()}
             _install(scripts | lean.scripts, kit / "bin")
             visible = [*lean.visible, *programs.visible]
+            own = {
+                "HOME": str(home),
+                "USER": "agent",
+                "PATH": f"{kit / 'bin'}:{lean.env['PATH']}",
+                # Where `pip install --user` put its packages, which is no longer under HOME.
+                "PYTHONUSERBASE": site.getuserbase(),
+            }
             round = Round(
                 job=job,
                 prompt=_prompt(job, lean.sources, self.notes),
                 home=home,
-                env=lean.env | {"HOME": str(home), "PATH": f"{kit / 'bin'}:{lean.env['PATH']}"},
+                env=lean.env | own,
                 passed=passed,
                 imported=lean.imported,
                 view=_view(visible, project.root, kit, (job.workspace, home), self.online),

@@ -9,6 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 #: What every reply reports.
 INPUT, CACHED, OUTPUT = 1000, 4000, 200
+PRICE = {"input": 4, "output": 20, "cache_read": 0.2}
+#: What a reply costs at that price, which is also the default Claude model's.
+CALL = (4 * INPUT + 20 * OUTPUT + 0.2 * CACHED) / 1e6
 
 
 @dataclass(frozen=True)
@@ -18,22 +21,44 @@ class Use:
     namespace: str | None = None
 
 
+def shell(kind, command):
+    return {
+        "claude-code": Use("Bash", {"command": command}),
+        "codex": Use("exec_command", {"cmd": command, "yield_time_ms": 30_000}),
+        "opencode": Use("bash", {"command": command, "description": "Work"}),
+    }[kind]
+
+
+def mcp(kind, server, tool, **arguments):
+    return {
+        "claude-code": Use(f"mcp__{server}__{tool}", arguments),
+        "codex": Use(tool, arguments, f"mcp__{server.replace('-', '_')}"),
+        "opencode": Use(f"{server}_{tool}", arguments),
+    }[kind]
+
+
 @dataclass
 class Model:
-    """Answers with `turns`: text, a `Use`, an HTTP status or `None` to hang. The last repeats."""
+    """Answers with `turns` in order, and repeats the last.
+
+    A turn is text, a `Use`, an HTTP status, `None` to hang, or a function from the request to one.
+    """
 
     url: str
     turns: list = field(default_factory=list)
     requests: list = field(default_factory=list)
     #: How many requests were answered with a reply.
     replies: int = 0
+    #: Replaces the model's name in replies, as a gateway may.
+    answers_as: str | None = None
 
     def next(self, request):
         # A request without tools is a side job, such as naming the session.
         if not request.get("tools"):
             return "Untitled"
         self.requests.append(request)
-        return self.turns[min(len(self.requests), len(self.turns)) - 1]
+        turn = self.turns[min(len(self.requests), len(self.turns)) - 1]
+        return turn(request) if callable(turn) else turn
 
     @property
     def env(self):
@@ -106,7 +131,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.model.replies += 1
             events = (
                 f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n"
-                for kind, data in api(turn, request["model"])
+                for kind, data in api(turn, self.server.model.answers_as or request["model"])
             )
             self._send(200, "text/event-stream", "".join(events))
 
@@ -115,6 +140,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(status)
             self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(body.encode())))
+            self.send_header("Retry-After", "0")
             self.send_header("Retry-After-Ms", "1")
             self.end_headers()
             self.wfile.write(body.encode())

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import site
 import socket
 import subprocess
 import sys
@@ -65,8 +66,13 @@ async def test_a_script_runs_under_the_users_interpreter_without_its_neighbours(
 
 @pytest.mark.parametrize(
     "command",
-    [["my-agent"], ["sh", "-c", "cat >/dev/null; X=1 my-agent --go"], ["calls-it"]],
-    ids=["by name", "in a shell line", "in a shell script"],
+    [
+        ["my-agent"],
+        ["sh", "-c", "cat >/dev/null; X=1 my-agent --go"],
+        ["calls-it"],
+        ["env", "X=1", "my-agent"],
+    ],
+    ids=["by name", "in a shell line", "in a shell script", "after env"],
 )
 async def test_a_program_linked_into_a_home_folder_runs_in_its_environment(
     job, tmp_path, monkeypatch, command
@@ -89,6 +95,14 @@ async def test_a_version_managers_shim_is_followed(job, tmp_path, monkeypatch):
     write(tmp_path / ".pyenv/bin/pyenv", f"#!/bin/sh\necho {real}")
     monkeypatch.setenv("PATH", f"{tmp_path}/.pyenv/shims:{os.environ['PATH']}")
     assert await output(CommandProver(command=["snake"]), job) == "nine"
+
+
+async def test_packages_installed_for_the_user_can_be_imported(job, tmp_path, monkeypatch):
+    python = Path(sys.executable).resolve()
+    monkeypatch.setattr(site, "USER_BASE", str(tmp_path / ".local"))
+    version = "python{}.{}".format(*sys.version_info)
+    write(tmp_path / ".local/lib" / version / "site-packages/mine.py", "print('mine')")
+    assert await output(CommandProver(command=[str(python), "-m", "mine"]), job) == "mine"
 
 
 async def test_what_cannot_run_is_refused_before_any_work(tmp_path):

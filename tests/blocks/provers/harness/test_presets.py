@@ -11,36 +11,26 @@ from blocks.meter import OverBudget
 from blocks.provers.registry import prover_type
 from lean.errors import BadInput, Fault
 from tests.blocks.provers.harness.jobs import KEY, PROOF, PROVE, rows, said, until, write
-from tests.blocks.provers.harness.scripted import CACHED, INPUT, OUTPUT, Use
+from tests.blocks.provers.harness.scripted import (
+    CACHED,
+    CALL,
+    INPUT,
+    OUTPUT,
+    PRICE,
+    Use,
+    mcp,
+    shell,
+)
 from tests.warehouse.stores import all_text
 from warehouse.records import LlmCall, ToolCall
 
 KINDS = ["claude-code", "codex", "opencode"]
-PRICE = {"input": 4, "output": 20, "cache_read": 0.2}
-#: What one scripted reply costs at that price, which is also the default Claude model's.
-CALL = (4 * INPUT + 20 * OUTPUT + 0.2 * CACHED) / 1e6
 DIAGNOSE = "lean_diagnostic_messages"
 
 
 def preset(kind, **keys):
     own = {"model": "scripted", "price": PRICE} if kind == "codex" else {}
     return prover_type(kind)(**own | keys)
-
-
-def shell(kind, command):
-    return {
-        "claude-code": Use("Bash", {"command": command}),
-        "codex": Use("exec_command", {"cmd": command, "yield_time_ms": 30_000}),
-        "opencode": Use("bash", {"command": command, "description": "Work"}),
-    }[kind]
-
-
-def mcp(kind, server, tool, **arguments):
-    return {
-        "claude-code": Use(f"mcp__{server}__{tool}", arguments),
-        "codex": Use(tool, arguments, f"mcp__{server.replace('-', '_')}"),
-        "opencode": Use(f"{server}_{tool}", arguments),
-    }[kind]
 
 
 @pytest.fixture
@@ -111,14 +101,29 @@ async def test_theorymills_own_tools_judge_against_the_challenge(offline_job, mo
     assert "statement_mismatch" in await said(offline_job.trace, "tool_result")
 
 
-async def test_claude_codes_subagents_are_charged_call_by_call(offline_job, model):
+async def test_claude_codes_subagents_are_counted_once_behind_a_gateway(offline_job, model):
     task = {"description": "Prove", "prompt": "Prove it", "run_in_background": False}
     model.turns = [Use("Agent", task), shell("claude-code", PROVE), "Proved.", "Done."]
-    await preset("claude-code").work(offline_job)
-    calls = await rows(offline_job.trace, LlmCall)
-    assert [call.output_tokens for call in calls] == [OUTPUT] * 4
-    assert offline_job.trace.cost_usd == pytest.approx(4 * CALL)
-    assert await kinds_of_tools(offline_job.trace) == {"other": 1, "bash": 1}
+    model.answers_as = "some-other-name"
+    await preset("claude-code", model="our-alias", price=PRICE).work(offline_job)
+    trace = offline_job.trace
+    assert sum(call.output_tokens for call in await rows(trace, LlmCall)) == 4 * OUTPUT
+    assert (trace.cost_usd, trace.cost_complete) == (pytest.approx(4 * CALL), True)
+    assert await kinds_of_tools(trace) == {"other": 1, "bash": 1}
+
+
+async def test_a_cap_stops_a_subagent_in_the_background(offline_job, model):
+    def turn(request):
+        main = "theorem swap" in json.dumps(request["messages"][0])
+        return "It is under way." if main else shell("claude-code", "sleep 0.3")
+
+    task = {"description": "Prove", "prompt": "Go on", "run_in_background": True}
+    model.turns = [Use("Agent", task), turn]
+    offline_job.trace.meter.cap = 4.5 * CALL
+    with pytest.raises(OverBudget):
+        async with asyncio.timeout(120):
+            await preset("claude-code", price=PRICE).work(offline_job)
+    assert offline_job.trace.spent <= model.replies * CALL + 1e-9
 
 
 @pytest.mark.parametrize("kind", KINDS)
