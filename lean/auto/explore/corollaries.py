@@ -1,17 +1,23 @@
 """Finds the theorems that a candidate main theorem would turn into corollaries."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from lean.auto import terms
+from lean.auto import strategies, terms
 from lean.auto.explore import formulas
 from lean.auto.explore.evidence import Evidence
 from lean.auto.explore.obvious import Known
 from lean.auto.explore.rubric import Theorem, subject
+from lean.auto.strategies import Schedule
 from lean.auto.terms import Term
 
 #: A law as light as `a * 1 = a` or `a ≤ a` may tidy up after the one step.
 _LIGHT = 5
-_STEPS = 1500
+_STEP: Schedule = (
+    ("applying", partial(strategies.applying, deepest=2), 0.005),
+    ("rewriting", partial(strategies.rewriting, longest=3), 0.005),
+    ("narrowing", partial(strategies.completing, every_theorem=True, unfolding=False), 0.005),
+)
 
 
 def corollaries(evidence: Evidence, main: Term, theorems: Sequence[Theorem]) -> list[str]:
@@ -28,8 +34,8 @@ def corollaries(evidence: Evidence, main: Term, theorems: Sequence[Theorem]) -> 
         if formulas.bound_variables(law) or terms.head(law) == terms.IFF:
             return False
         beside = [it for it in light if it != law]
-        return evidence.entails([main, *beside], law, _STEPS) and not evidence.entails(
-            beside, law, _STEPS
+        return evidence.entails([main, *beside], law, _STEP) and not evidence.entails(
+            beside, law, _STEP
         )
 
     return [it.name for it in theorems if it.formula and follows(it.formula)]

@@ -1,29 +1,28 @@
 """Decides whether a guess is a law: by examples, by countermodels and by completion."""
 
 import contextlib
-import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
 from lean.auto import terms
-from lean.auto.budget import Budget, Spent
-from lean.auto.clauses import Clausifier
-from lean.auto.completion import Completion
+from lean.auto.budget import STEPS_PER_SECOND, Budget, Spent
 from lean.auto.explore import formulas
 from lean.auto.explore.examples import Examples
 from lean.auto.explore.setting import Setting
 from lean.auto.explore.world import World
 from lean.auto.models import Model, find_model, size_choices
-from lean.auto.order import knuth_bendix, precedence
-from lean.auto.terms import EQ, NOT, PROP, Term
-from lean.auto.vocabulary import Premise, Symbol, Vocabulary
+from lean.auto.strategies import QUICK, THOROUGH, Problem, Schedule
+from lean.auto.terms import EQ, NOT, Term
+from lean.auto.vocabulary import Premise, Symbol
 
 #: `likely` where only examples can tell, `doubtful` where neither search came to an end.
 Finding = Literal["proved", "likely", "doubtful", "false"]
 
-#: Steps for a proof, then steps and the largest size for a countermodel.
-_EFFORTS = ((4_000, 12_000, 5), (25_000, 50_000, 8))
+_QUICK: Schedule = [(name, search, seconds / 2) for name, search, seconds in QUICK]
+_THOROUGH: Schedule = [(name, search, seconds / 3) for name, search, seconds in THOROUGH]
+#: The searches for a proof, then steps and the largest size for a countermodel.
+_EFFORTS = ((_QUICK, 12_000, 5), (_THOROUGH, 60_000, 8))
 #: After so many searches in vain, only the first effort is made.
 _PATIENCE = 6
 _MAX_WORLDS = 40
@@ -43,6 +42,11 @@ class Evidence:
         }
         self._modelled = replace(setting.vocabulary, symbols=opaque)
         self._proved = [each.law for each in setting.given if self.is_abstract(each.law)]
+        self._definitions = [
+            Premise("definition", terms.closed(law), "definition")
+            for law in setting.definitions
+            if terms.head(law) == EQ
+        ]
         self._doubted: list[Term] = []
         self._findings: dict[str, Finding] = {}
         self._first_worlds()
@@ -146,33 +150,27 @@ class Evidence:
                 return True
         return False
 
-    def entails(self, laws: Iterable[Term], goal: Term, steps: int = _EFFORTS[0][0]) -> bool:
-        premises = [Premise("law", terms.closed(law)) for law in laws]
-        return all(self._derives(premises, *rule, steps) for rule in formulas.rules(goal))
-
-    def _derives(
-        self, known: list[Premise], premises: tuple[Term, ...], conclusion: Term, steps: int
-    ) -> bool:
-        vocabulary = self.setting.vocabulary
-        free = formulas.free_variables(formulas.implication(premises, conclusion))
-        constants: dict[int, Term] = {var: (f"local{var}",) for var in free}
-        local = (Symbol(f"local{var}", (), terms.variable_sort(var), kind="local") for var in free)
-        clausifier = Clausifier(
-            Vocabulary(vocabulary.sorts, {**vocabulary.symbols, **{it.name: it for it in local}})
-        )
-        functions = [
-            Premise("definition", terms.closed(law))
-            for law in self.setting.definitions
-            if terms.head(law) == EQ and self.is_abstract(law)
+    def entails(self, laws: Iterable[Term], goal: Term, schedule: Schedule = _QUICK) -> bool:
+        """Whether the prover's first-order searches get from the laws and definitions to `goal`."""
+        axioms = [each.law for each in self.setting.given if each.assumed]
+        premises = [
+            Premise("law", terms.closed(law), "axiom" if law in axioms else "theorem")
+            for law in laws
         ]
-        assumed = [Premise("h", terms.substitute(it, constants), "hypothesis") for it in premises]
-        clauses = clausifier.premises(itertools.chain(assumed, functions, known))
-        clauses += clausifier.goal(terms.substitute(conclusion, constants))
-        ranks = precedence(clausifier.vocabulary, (clause.conclusion for clause in clauses))
-        top = max(clausifier.vocabulary.symbols.values(), key=lambda it: ranks[it.name])
-        weightless = top.name if top.arguments == (top.result,) and top.result != PROP else None
-        try:
-            order = knuth_bendix(ranks, weightless)
-            return bool(Completion(clausifier.vocabulary, clauses, order, Budget(steps)).run())
-        except (Spent, RecursionError):
-            return False
+        premises += self._definitions
+        return all(self._derives(premises, rule, schedule) for rule in formulas.rules(goal))
+
+    def _derives(self, known: list[Premise], rule: formulas.Rule, schedule: Schedule) -> bool:
+        vocabulary = self.setting.vocabulary
+        free = formulas.free_variables(formulas.implication(*rule))
+        local = {var: Symbol(f"x{var}", (), terms.variable_sort(var), kind="local") for var in free}
+        symbols = {**vocabulary.symbols, **{it.name: it for it in local.values()}}
+        constants = {var: (symbol.name,) for var, symbol in local.items()}
+        *given, goal = (terms.substitute(it, constants) for it in (*rule[0], rule[1]))
+        premises = [*(Premise("h", it, "hypothesis") for it in given), *known]
+        problem = Problem(replace(vocabulary, symbols=symbols), premises, goal)
+        for _, strategy, seconds in schedule:
+            with contextlib.suppress(Spent, RecursionError):
+                if strategy(problem, Budget(seconds * STEPS_PER_SECOND)):
+                    return True
+        return False
