@@ -3,13 +3,14 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
+from typing import Any
 
 from httpx import HTTPError
-from prefect import get_client
-from prefect.client.schemas.objects import FlowRun, StateType
+from prefect import Flow, get_client
+from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
-from prefect.states import Cancelled
+from prefect.states import Cancelled, aget_state_exception
 
 from flows.together import until
 from lean.errors import Fault
@@ -24,18 +25,30 @@ class CancelledInPrefect(Fault):
 @contextlib.asynccontextmanager
 async def cancellable() -> AsyncIterator[None]:
     context = FlowRunContext.get()
-    run = context and context.flow_run
-    if run is None or run.deployment_id:
+    if not (context and context.flow and context.flow_run) or context.flow_run.deployment_id:
         yield
         return
+    if _mark_cancelled not in context.flow.on_failure_hooks:
+        context.flow.on_failure(_mark_cancelled)
     stopped = CancelledInPrefect("The run was cancelled in Prefect. Start it again to go on.")
     try:
-        async with until(_asked_to_stop(run), stopped):
+        async with until(_asked_to_stop(context.flow_run), stopped):
             yield
     except CancelledInPrefect:
-        async with get_client() as client:
-            await client.set_flow_run_state(run.id, Cancelled(), force=True)
+        # While the run is `Cancelling`, the server refuses the engine's final state.
+        await _set_cancelled(context.flow_run)
         raise
+
+
+async def _mark_cancelled(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:
+    """The engine calls a run failed whatever it raised, so this must come after the engine."""
+    if isinstance(await aget_state_exception(state), CancelledInPrefect):
+        await _set_cancelled(flow_run)
+
+
+async def _set_cancelled(run: FlowRun) -> None:
+    async with get_client() as client:
+        await client.set_flow_run_state(run.id, Cancelled(), force=True)
 
 
 async def _asked_to_stop(run: FlowRun) -> None:

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from httpx import HTTPError
 from prefect.blocks.core import Block
+from prefect.exceptions import PrefectException
 from pydantic import ValidationError
 
 from blocks.provers.prover import SOLUTION, Prover
@@ -24,7 +26,7 @@ _OPTION = re.compile(r"--?[\w-]+=")
 class Contestant:
     name: str
     kind: str
-    #: As it is written.
+    #: The prover's own keys, as they are written.
     table: Mapping[str, Any]
     prover: Prover
     #: A folder whose prompts override the shipped ones.
@@ -55,6 +57,8 @@ def contestant(name: str, table: Mapping[str, Any], folder: Path) -> Contestant:
     if prompts is not None and not (isinstance(prompts, str) and (folder / prompts).is_dir()):
         raise BadInput(f"{where}: prompts = {prompts!r} is not a folder.")
     model = prover_type(kind)
+    if "block" in keys:
+        keys = _saved(model, keys.pop("block"), where) | keys
     try:
         written = model(**keys)
     except ValidationError as error:
@@ -62,7 +66,18 @@ def contestant(name: str, table: Mapping[str, Any], folder: Path) -> Contestant:
     prompts = None if prompts is None else folder / prompts
     anchored = {key: _anchored(key, getattr(written, key), folder) for key in model.model_fields}
     stamp = stamped(name, kind, _settings(written), prompt_texts(prompts))
-    return Contestant(name, kind, table, written.model_copy(update=anchored), prompts, stamp)
+    return Contestant(name, kind, keys, written.model_copy(update=anchored), prompts, stamp)
+
+
+def _saved(model: type[Prover], name: object, where: str) -> dict[str, Any]:
+    try:
+        block = model.load(str(name), _sync=True)  # type: ignore[call-arg]
+    except (ValueError, RuntimeError, PrefectException, HTTPError):
+        raise BadInput(
+            f"{where}: no {model.get_block_type_name()} block is saved as {name!r}. Save it in "
+            "the UI of `theorymill serve`, and keep that running."
+        ) from None
+    return {key: getattr(block, key) for key in model.model_fields}
 
 
 def is_access(prover: Prover, key: str) -> bool:

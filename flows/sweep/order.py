@@ -31,18 +31,16 @@ class PackedProver(BaseModel):
 
     @staticmethod
     def of(entered: Contestant) -> "PackedProver":
-        table = dict(entered.table)
+        table = {**entered.table, "kind": entered.kind}
         files = {
             f"prompts/{name}": text.encode() for name, text in prompt_texts(entered.prompts).items()
         }
-        if table.pop("prompts", None) and files:
+        if files:
             table["prompts"] = "prompts"
         for key, written in entered.table.items():
             if key == "command" and isinstance(written, list):
                 words = zip(written, entered.resolved[key], strict=True)
                 table[key] = [_shipped(word, found, files) for word, found in words]
-            elif key in ("kind", "prompts"):
-                continue
             elif is_access(entered.prover, key):
                 # Keys stay out of the store: a worker uses its own.
                 del table[key]

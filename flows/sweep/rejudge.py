@@ -24,6 +24,7 @@ from flows.sweep.progress import say
 from flows.sweep.summary import Summary
 from flows.sweep.table import Table, gist
 from flows.together import for_each
+from lean import comparator
 from lean.challenge import Challenge
 from lean.errors import BadInput
 from lean.verdict import Verdict
@@ -115,8 +116,6 @@ async def _rule(judge: JudgeName, lean: Workbench, challenge: Challenge, left: R
     work = (challenge, left.solution, left.modules)
     if judge == "builtin":
         return await lean.judge.rule(*work, disproof=True)
-    from lean import comparator
-
     verdict = await comparator.rule(lean.project, *work, disproof=True)
     if judge == "both":
         comparator.agree(await lean.judge.rule(*work, disproof=True), verdict)

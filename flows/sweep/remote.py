@@ -18,6 +18,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from blocks.meter import Meter
 from blocks.settings import Settings
+from blocks.store import BLOCK
 from flows.attempt import Result, stored_result
 from flows.lease import Lease
 from flows.sweep.agenda import Agenda
@@ -134,9 +135,13 @@ class Remote:
         )
         folder = f"{cell.key}/orders/{new_id()}"
         await recorder.put(f"{folder}/order.json", order.model_dump_json())
+        store = Settings().store_location
         run = await arun_deployment(
             self.deployment,
-            parameters={"store": Settings().store or recorder.store.location, "order": folder},
+            parameters={
+                "store": store if store.startswith(BLOCK) else recorder.store.location,
+                "order": folder,
+            },
             flow_run_name=printable(cell.title),
             timeout=0,
         )

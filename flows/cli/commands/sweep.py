@@ -93,10 +93,11 @@ def command(
 
     if dry_run:
         from blocks.settings import Settings
-        from flows.server import configure
+        from flows.server import configure, joined
 
         configure(Settings().home)
-        show(interruptible(look), as_json)
+        with joined(Settings().home):
+            show(interruptible(look), as_json)
         return
     summary = launch(run, check)
     show(summary, as_json)

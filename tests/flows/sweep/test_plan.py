@@ -1,11 +1,13 @@
 """Sweep files, and which work is new."""
 
+import secrets
 from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from blocks.provers.claude import ClaudeProver
 from flows.sweep.file import Limits, stamped
 from flows.sweep.order import PackedProver
 from flows.sweep.plan import Standing, is_due, load
@@ -134,6 +136,17 @@ def test_a_script_beside_the_sweep_file_is_found_and_travels_to_a_worker(tmp_pat
     there = PackedProver.of(here).unpack(tmp_path / "worker").prover.command
     assert (tmp_path / "worker" / there[1]).read_text() == "echo hello"
     assert there[1].startswith(str(tmp_path / "worker")) and there[3:] == argv[3:]
+
+
+async def test_a_saved_block_gives_the_keys_that_the_table_leaves_out(tmp_path, prefect, keys):
+    name = f"saved-{secrets.token_hex(4)}"
+    await ClaudeProver(model="claude-sonnet-5", effort="low").save(name)
+    written = {"kind": "claude", "effort": "high"}
+    assert keys({"a": written | {"block": name}}) == keys(
+        {"a": written | {"model": "claude-sonnet-5"}}
+    )
+    with pytest.raises(BadInput, match="block is saved as 'other'"):
+        keys({"a": written | {"block": "other"}})
 
 
 def test_a_key_in_the_file_is_neither_recorded_nor_sent(tmp_path):
