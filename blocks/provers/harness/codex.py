@@ -67,6 +67,9 @@ class CodexProver(Preset):
     async def play(self, round: Round) -> None:
         servers = {name: asdict(server) for name, server in (await self.servers(round)).items()}
         env = equipment.link_skills(self.skills, round)
+        # It refuses to install its helpers, such as `apply_patch`, under the temporary folder.
+        (round.home / "tmp").mkdir()
+        env["TMPDIR"] = str(round.home / "tmp")
         provider = {
             "name": "OpenAI",
             "base_url": round.passed.get("OPENAI_BASE_URL") or "https://api.openai.com/v1",

@@ -147,5 +147,6 @@ def api_failure(agent: str, status: object, message: str) -> Exception | None:
 
 
 def crash(agent: str, code: int, stderr: str) -> Fault:
-    cause = " ".join(stderr.split())[-500:] or "no message"
+    lines = stderr.strip().splitlines() or ["no message"]
+    cause = ([line for line in lines if line.lower().startswith("error")] or lines)[-1][:300]
     return Fault(f"{agent} ended with status {code} before it had finished ({cause}).")

@@ -17,7 +17,8 @@ CALL = (4 * INPUT + 20 * OUTPUT + 0.2 * CACHED) / 1e6
 @dataclass(frozen=True)
 class Use:
     tool: str
-    arguments: dict
+    #: Text is the input of a free-form tool.
+    arguments: dict | str
     namespace: str | None = None
 
 
@@ -54,7 +55,7 @@ class Model:
 
     def next(self, request):
         # A request without tools is a side job, such as naming the session.
-        if not request.get("tools"):
+        if not (request.get("tools") or "additional_tools" in str(request.get("input"))):
             return "Untitled"
         self.requests.append(request)
         turn = self.turns[min(len(self.requests), len(self.turns)) - 1]
@@ -98,6 +99,9 @@ def _response(turn, model):
         item = {"type": "function_call", "id": f"fc_{number}", "call_id": f"call_{number}"}
         item |= {"name": turn.tool, "arguments": json.dumps(turn.arguments)}
         item |= {"namespace": turn.namespace} if turn.namespace else {}
+        if isinstance(turn.arguments, str):
+            del item["arguments"]
+            item |= {"type": "custom_tool_call", "input": turn.arguments}
     else:
         content = [{"type": "output_text", "text": turn, "annotations": []}]
         item = {"type": "message", "id": f"msg_{number}", "role": "assistant", "content": content}

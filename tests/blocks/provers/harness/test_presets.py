@@ -94,6 +94,16 @@ async def test_codex_reaches_lean_lsp_through_mcporter(offline_job, model):
     assert DIAGNOSE not in json.dumps(model.requests[0])
 
 
+async def test_codex_is_parsed_when_its_model_calls_tools_from_code(offline_job, model):
+    run = json.dumps({"cmd": f"{PROVE}; command -v apply_patch"})
+    model.turns = [Use("exec", f"text(await tools.exec_command({run}))"), "Done."]
+    await preset("codex", model="gpt-6.3-astra").work(offline_job)
+    assert offline_job.solution.read_text() == PROOF
+    tools = [(call.kind, call.failed) for call in await rows(offline_job.trace, ToolCall)]
+    assert tools == [("bash", False)]
+    assert offline_job.trace.cost_usd == pytest.approx(2 * CALL)
+
+
 async def test_theorymills_own_tools_judge_against_the_challenge(offline_job, model):
     offline_job.solution.write_text("theorem swap : True := trivial\n")
     model.turns = [mcp("claude-code", "theorymill", "judge"), "Done."]
