@@ -38,6 +38,8 @@ class _Submitted(BaseModel):
 class AristotleProver(Harness):
     """Uploads the challenge to Aristotle, and takes the Lean files that come back."""
 
+    _block_type_name = "Theorymill Aristotle Prover"
+
     paid: ClassVar[bool] = True
 
     cost_per_task: Dollars = Field(description="What a task costs you. Aristotle does not say.")

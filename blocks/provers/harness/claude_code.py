@@ -35,6 +35,8 @@ _BACKSTOP_USD = 1.0
 class ClaudeCodeProver(Preset):
     """Claude Code, headless."""
 
+    _block_type_name = "Theorymill Claude Code Prover"
+
     program: ClassVar[str] = "claude"
     package: ClassVar[str] = "@anthropic-ai/claude-code"
 

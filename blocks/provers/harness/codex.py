@@ -34,6 +34,8 @@ _USAGE = ("input_tokens", "cached_input_tokens", "output_tokens")
 class CodexProver(Preset):
     """Codex, headless."""
 
+    _block_type_name = "Theorymill Codex Prover"
+
     program: ClassVar[str] = "codex"
     package: ClassVar[str] = "@openai/codex"
 

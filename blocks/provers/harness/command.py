@@ -17,6 +17,8 @@ _PREFIXES = ("env", "nice", "timeout", "stdbuf", "taskset")
 class CommandProver(Harness):
     """Runs a command in the workspace, with the prompt on standard input."""
 
+    _block_type_name = "Theorymill Command Prover"
+
     command: list[str] = Field(min_length=1, description="The program and its arguments.")
     network: bool = Field(default=True, description="Whether it may use the network.")
 

@@ -30,6 +30,8 @@ _URL_ENDS = {"anthropic": "/v1", "openai": ""}
 class OpencodeProver(Preset):
     """opencode, headless."""
 
+    _block_type_name = "Theorymill Opencode Prover"
+
     program: ClassVar[str] = "opencode"
     package: ClassVar[str] = "opencode-ai"
 
