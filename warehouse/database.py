@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import psutil
 
 from warehouse import segments, spool
 from warehouse.errors import WarehouseError
@@ -25,6 +27,7 @@ from warehouse.scripts import connect, fingerprint
 from warehouse.store import Store
 
 Row = dict[str, Any]
+Values = tuple[Any, ...]
 Parameters = Sequence[object] | Mapping[str, object]
 
 _LOCK_DOWN = "SET enable_external_access = false; SET lock_configuration = true"
@@ -35,7 +38,7 @@ _LOOK_UP = "`show tables` lists the tables, and `describe NAME` their columns."
 @dataclass(frozen=True)
 class Answer:
     columns: list[str]
-    rows: list[tuple[Any, ...]]
+    rows: list[Values]
 
 
 @dataclass(frozen=True)
@@ -47,17 +50,22 @@ class Warehouse:
     ingested: int
     segments: int
 
-    def query(self, sql: str, parameters: Parameters = ()) -> Answer:
-        """The result of the last statement. A column name that repeats gets a number."""
-        try:
+    def stream(self, sql: str, parameters: Parameters = ()) -> tuple[list[str], Iterator[Values]]:
+        """The columns and rows of the last statement. A column name that repeats gets a number."""
+        with _explained():
             if not self._db.extract_statements(sql):
                 raise WarehouseError("The query is empty. Try: show tables")
-            cursor = self._db.execute(sql, parameters)
-            return Answer(_distinct([each[0] for each in cursor.description]), cursor.fetchall())
-        except duckdb.Error as error:
-            cause = " ".join(str(error).partition("\n\nLINE ")[0].split())
-            refused = isinstance(error, duckdb.PermissionException) or "read-only" in cause
-            raise WarehouseError(f"{cause} ({_READ_ONLY if refused else _LOOK_UP})") from error
+            self._db.execute(sql, parameters)
+        return _distinct([each[0] for each in self._db.description]), self._fetch()
+
+    def _fetch(self) -> Iterator[Values]:
+        with _explained():
+            while rows := self._db.fetchmany(2048):
+                yield from rows
+
+    def query(self, sql: str, parameters: Parameters = ()) -> Answer:
+        columns, rows = self.stream(sql, parameters)
+        return Answer(columns, list(rows))
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
         answer = self.query(sql, parameters)
@@ -66,6 +74,16 @@ class Warehouse:
     def view(self, name: str, subject: str) -> list[Row]:
         """One sweep's or one theory's rows of a view or a table."""
         return self.rows("FROM query_table(?) WHERE subject = ?", [name, subject])
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        cause = " ".join(str(error).partition("\n\nLINE ")[0].split())
+        refused = isinstance(error, duckdb.PermissionException) or "read-only" in cause
+        raise WarehouseError(f"{cause} ({_READ_ONLY if refused else _LOOK_UP})") from error
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -114,9 +132,13 @@ def _reader(file: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection that can change no file.
 
     Even when locked down, DuckDB may write to the paths of its database. So it is given a second
-    name of the file, which is removed once it is open.
+    name of the file, which is removed once it is open. What killed queries spilled is cleared.
     """
-    with tempfile.TemporaryDirectory(prefix="query-", dir=file.parent.parent) as scratch:
+    for left in file.parent.parent.glob("query-*"):
+        if not psutil.pid_exists(int(left.name.split("-")[1])):
+            shutil.rmtree(left, ignore_errors=True)
+    prefix = f"query-{os.getpid()}-"
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=file.parent.parent) as scratch:
         alias = Path(scratch, file.name)
         alias.hardlink_to(file)
         with connect(alias, Path(scratch, "spill"), read_only=True) as db:

@@ -1,14 +1,16 @@
 """Writes the answer to a query as JSON, as CSV or as a table for a terminal."""
 
 import csv
+import itertools
 import json
 import math
 import re
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import TextIO
 
-from warehouse.database import Answer
+Rows = Iterable[Sequence[object]]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -38,15 +40,18 @@ def plain(value: object) -> object:
     return str(value)
 
 
-def write_json(answer: Answer, out: TextIO) -> None:
-    rows = [dict(zip(answer.columns, map(plain, row), strict=True)) for row in answer.rows]
-    out.write(json.dumps(rows) + "\n")
+def write_json(columns: list[str], rows: Rows, out: TextIO) -> None:
+    before = "["
+    for row in rows:
+        out.write(before + json.dumps(dict(zip(columns, map(plain, row), strict=True))))
+        before = ",\n "
+    out.write("[]\n" if before == "[" else "]\n")
 
 
-def write_csv(answer: Answer, out: TextIO) -> None:
+def write_csv(columns: list[str], rows: Rows, out: TextIO) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(answer.columns)
-    for row in answer.rows:
+    writer.writerow(columns)
+    for row in rows:
         cells = (
             json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | dict | bool) else cell
             for cell in map(plain, row)
@@ -71,16 +76,17 @@ def _cell(value: object) -> str:
 _SHOWN = 1000
 
 
-def write_table(answer: Answer, out: TextIO) -> None:
+def write_table(columns: list[str], rows: Rows, out: TextIO) -> None:
     from rich import box
     from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    shown = answer.rows[:_SHOWN]
+    first = list(itertools.islice(rows, _SHOWN + 1))
+    shown = first[:_SHOWN]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    names = [printable(name) for name in answer.columns]
+    names = [printable(name) for name in columns]
     for index, name in enumerate(names):
         numbers = any(type(row[index]) in (int, float, Decimal) for row in shown)
         table.add_column(Text(name), justify="right" if numbers else "left", overflow="fold")
@@ -102,5 +108,5 @@ def write_table(answer: Answer, out: TextIO) -> None:
             console.print(block, "")
     if not shown:
         console.print("(no rows)")
-    elif len(shown) < len(answer.rows):
-        console.print(f"({_SHOWN} of {len(answer.rows)} rows; --csv and --json print them all)")
+    elif len(first) > _SHOWN:
+        console.print(f"(the first {_SHOWN} rows; --csv and --json print them all)")

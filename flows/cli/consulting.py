@@ -1,6 +1,7 @@
 """Opens the configured store and its warehouse for a command that only reads them."""
 
 import contextlib
+import signal
 import sys
 from collections.abc import Iterator
 
@@ -11,6 +12,9 @@ from warehouse.store import Store, open_store
 
 @contextlib.contextmanager
 def consult(*, rebuild: bool = False) -> Iterator[tuple[Warehouse, Store]]:
+    # DuckDB turns Ctrl-C into an error and then waits for the query to finish. Nothing here
+    # needs cleaning up, since ingestion works on a copy.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     settings = Settings()
     store = open_store(settings.store_location)
     with open_warehouse(store, settings.home, rebuild=rebuild) as warehouse:

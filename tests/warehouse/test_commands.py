@@ -3,11 +3,14 @@
 import csv
 import io
 import json
+import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
+from tests.processes import until
 from tests.warehouse.samples import ask
 from tests.warehouse.showcase import MARKUP, PROOF, fill
 from warehouse.store import open_store
@@ -65,6 +68,24 @@ async def test_bad_input_gets_one_line(cli, tmp_path, arguments, message):
     done = await cli(*arguments, cwd=tmp_path, expect=2)
     assert message in done.stderr and done.stderr.count("\n") == 1
     assert not done.stdout and not list(tmp_path.iterdir())
+
+
+async def test_a_table_shows_the_start_of_an_endless_answer(cli):
+    table = (await cli("sql", "from range(1_000_000_000_000)")).stdout
+    assert "999\n(the first 1000 rows;" in table
+
+
+async def test_ctrl_c_ends_an_endless_query_and_the_next_one_tidies_up(cli, showcase):
+    with cli.start("sql", "select sum(hash(range)) from range(1e15::bigint)") as process:
+        try:
+            await until(lambda: psutil.Process(process.pid).cpu_times().user > 1.5)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=60) == ("", "")
+        finally:
+            process.kill()
+    assert list(showcase.glob("ingested/query-*"))
+    ask(open_store(str(showcase / "store")), showcase, "select 1")
+    assert not list(showcase.glob("ingested/query-*"))
 
 
 async def test_a_new_home_has_empty_tables_and_says_so(cli, home):

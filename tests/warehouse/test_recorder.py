@@ -1,6 +1,8 @@
 import asyncio
 import contextlib
 import errno
+import gzip
+import json
 import os
 import subprocess
 import sys
@@ -9,7 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.warehouse.samples import ask, attempt, call, record, theorem
+from lean.toolchain import find_sandbox
+from tests.warehouse.samples import attempt, call, record, theorem
 from warehouse import reading, segments, spool
 from warehouse.errors import WarehouseError
 from warehouse.recorder import Recorder
@@ -69,7 +72,7 @@ def test_a_segment_gets_longer_with_every_line(lines):
         segment.append(line)
         sizes.append(len(segment.snapshot()))
     assert sizes == sorted(set(sizes))
-    assert segments.gzip.decompress(segment.snapshot()) == b"".join(lines)
+    assert gzip.decompress(segment.snapshot()) == b"".join(lines)
 
 
 async def test_rows_are_the_latest_of_each_key(recorder):
@@ -118,15 +121,14 @@ async def test_a_failed_flush_is_made_up_by_the_next(folder):
     assert costs(folder) == [1, 2]
 
 
-async def test_a_run_that_ends_on_a_full_disk_loses_nothing(folder, home):
-    with pytest.raises(WarehouseError, match="records are kept in"), contextlib.ExitStack() as disk:
-        async with Recorder(folder, "s") as recorder:
-            await recorder.commit(call(1))
-            disk.enter_context(full_disk())
-            recorder.note(call(2))
-    assert costs(folder) == [1]
-    assert ask(folder, home, "select sum(cost_usd) from llm_calls") == [(3,)]
-    assert not list(home.glob("spool/*/*"))
+async def test_a_run_that_ends_on_a_really_full_disk_loses_nothing(tmp_path, pytestconfig):
+    small_disk = ["--dev-bind", "/", "/", "--size", str(24 * 2**20), "--tmpfs", tmp_path]
+    program = [sys.executable, "-m", "tests.warehouse.full_disk_run", tmp_path]
+    argv = [(await find_sandbox()).bwrap, *small_disk, *program]
+    after = json.loads(subprocess.check_output(argv, cwd=pytestconfig.rootpath))
+    assert (after["spent"], after["proof"]) == (501, "first")
+    assert ["Free some disk space" in error for error in after["errors"]] == [True] * 4
+    assert "records are kept in" in after["errors"][1]
 
 
 KILLED = """

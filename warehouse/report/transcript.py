@@ -33,12 +33,12 @@ class Transcript:
 
 def find_transcript(warehouse: Warehouse, store: Store, name: str) -> Transcript:
     """`name` is an id, the start or end of one, or the name of a problem or a theorem."""
-    attempt_id = name if is_attempt(store, name) else _latest(warehouse, name)
+    attempt_id = name if is_attempt(store, name) else _best(warehouse, name)
     rows = warehouse.rows(script("attempt_list"), {"which": attempt_id})
     return Transcript(rows[0] if rows else None, read_dossier(store, attempt_id))
 
 
-def _latest(warehouse: Warehouse, name: str) -> str:
+def _best(warehouse: Warehouse, name: str) -> str:
     found = warehouse.rows(script("find_attempts"), {"name": name})
     if not found:
         raise WarehouseError(
@@ -47,5 +47,5 @@ def _latest(warehouse: Warehouse, name: str) -> str:
         )
     if len(found) > 1:
         others = ", ".join(f"{row['attempt_id']} ({row['prover']})" for row in found[1:6])
-        _log.warning("This is the latest of %d attempts. Others: %s", len(found), printable(others))
+        _log.warning("%d attempts match. Others: %s", len(found), printable(others))
     return str(found[0]["attempt_id"])

@@ -25,7 +25,6 @@ def command(
         raise BadInput("--json and --csv exclude each other. Give one of them.")
     if query == "-":
         query = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
-    with consult(rebuild=rebuild) as (warehouse, _):
-        answer = warehouse.query(query)
     write = output.write_json if json else output.write_csv if csv else output.write_table
-    write(answer, sys.stdout)
+    with consult(rebuild=rebuild) as (warehouse, _):
+        write(*warehouse.stream(query), sys.stdout)

@@ -29,7 +29,6 @@ def command(
     """List the runs or a run's artifacts, download them, or copy the store to S3 or a folder."""
     from flows.cli.consulting import consult
     from warehouse.artifacts import artifacts, download
-    from warehouse.database import Answer
     from warehouse.output import write_json, write_table
 
     if action != "list" and not name:
@@ -38,16 +37,15 @@ def command(
     if name and action == "copy":
         _say(*_copy(name, overwrite), json)
         return
+    write = write_json if json else write_table
     with consult() as (warehouse, store):
         if not name:
-            answer = warehouse.query(_RUNS)
+            write(*warehouse.stream(_RUNS), sys.stdout)
         elif action == "list":
-            answer = Answer(["key", "bytes"], list(artifacts(warehouse, store, name).items()))
+            write(["key", "bytes"], artifacts(warehouse, store, name).items(), sys.stdout)
         else:
             sizes = artifacts(warehouse, store, name)
             _say(download(store, sizes, output, overwrite=overwrite), str(output), json)
-            return
-    (write_json if json else write_table)(answer, sys.stdout)
 
 
 def _copy(destination: str, overwrite: bool) -> tuple[int, str]:
