@@ -16,9 +16,10 @@ from flows.cancellation import cancellable
 from flows.duration import seconds
 from flows.lease import holding
 from flows.runs import DEFAULT_CAP, check_cap, recorded, sandbox_for
-from lean.challenge import digest
+from lean.challenge import Challenge, digest
 from lean.errors import BadInput
-from lean.library import compile_imports, local_sources
+from lean.judge import Judge
+from lean.library import compile_imports
 from lean.project import open_project
 from lean.source import read_text
 from lean.statement import Unfit
@@ -62,8 +63,7 @@ async def prove(
         versions=versions | {"lean": project.toolchain.version},
     )
     subject = f"prove-{digest(str(path))[:12]}"
-    imported = local_sources(source, (project.root,))
-    work = digest(repr((source, imported, project.toolchain.version, prover, setup)))[:16]
+    work = digest(repr((source, prover, setup)))[:16]
     folder = f"proofs/{subject}/{work}"
     with tempfile.TemporaryDirectory(prefix="theorymill-") as scratch:
         project = await compile_imports(project, path, Path(scratch))
@@ -77,7 +77,7 @@ async def prove(
                 recorded(subject, run) as opened,
                 holding(opened.recorder.store, f"{folder}/lease", f"A proof of {path.name}"),
             ):
-                trial, earlier = await _next_trial(opened.recorder, folder)
+                trial, earlier = await _next_trial(opened.recorder, folder, lean.judge, challenge)
                 spent = await opened.recorder.spent(earlier.attempt_id) if earlier else 0.0
                 _announce(challenge.theorems, earlier, cap if worker.paid else None, spent)
                 assignment = Assignment(
@@ -95,12 +95,17 @@ async def prove(
                 return trial, result
 
 
-async def _next_trial(recorder: Recorder, folder: str) -> tuple[int, Result | None]:
-    """The first trial that is not a finished failure, and how it stands."""
+async def _next_trial(
+    recorder: Recorder, folder: str, judge: Judge, challenge: Challenge
+) -> tuple[int, Result | None]:
+    """The first trial that is unfinished or whose proof still stands, and what is kept of it."""
     trial = 1
-    while result := await stored_result(recorder, f"{folder}/{trial}"):
-        if not result.final or result.outcome in ("proved", "refuted"):
-            break
+    while (result := await stored_result(recorder, f"{folder}/{trial}")) and result.final:
+        # The library below the file may have changed since.
+        if result.outcome in ("proved", "refuted"):
+            verdict = await judge.rule(challenge, result.solution, result.modules, disproof=True)
+            if verdict.accepted:
+                break
         trial += 1
     return trial, result
 

@@ -8,6 +8,7 @@ import anthropic
 
 from lean.errors import BadInput
 
+_SHORTEST_SECRET = 6
 _slots: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, dict[int, asyncio.Semaphore]] = (
     weakref.WeakKeyDictionary()
 )
@@ -73,8 +74,9 @@ class Endpoint:
 def failure(error: Exception, client: anthropic.AsyncAnthropic) -> Passing | BadInput:
     """What `error` means, in one line without the key: a server may echo it."""
     said = _message(error)
-    for secret in (client.api_key, client.auth_token):
-        said = said.replace(secret, "[key]") if secret else said
+    for secret in f"{client.api_key or ''} {client.auth_token or ''}".split():
+        # A placeholder for a local server, such as `x`, would only garble the message.
+        said = said.replace(secret, "[key]") if len(secret) >= _SHORTEST_SECRET else said
     said = " ".join(said.split())[:400].rstrip(".")
     if isinstance(error, anthropic.AuthenticationError | anthropic.CredentialsError):
         return BadInput(f"The API key was refused ({said}). Check ANTHROPIC_API_KEY.")

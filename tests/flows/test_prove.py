@@ -55,6 +55,11 @@ async def test_the_cap_holds_across_runs_and_a_proof_is_paid_for_once(monkeypatc
             trial, result = await prove(str(file), "claude", max_cost=cap)
             assert (trial, result.outcome, len(server.asked)) == (1, outcome, calls)
 
+        # A kept proof is judged again, so it does not outlive the definitions that made it true.
+        file.with_name("Defs.lean").write_text("def twice (n : Nat) := n\n")
+        trial, result = await prove(str(file), "claude", max_cost=0)
+        assert (trial, result.outcome) == (2, "over_budget")
+
 
 async def test_after_a_finished_failure_it_tries_anew(monkeypatch, prefect, file):
     with serving(monkeypatch, lambda _: use("give_up", tried="nothing")) as server:

@@ -1,11 +1,12 @@
 """`theorymill mcp`."""
 
+import asyncio
+import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from flows.cli.launch import interruptible
 from flows.cli.options import NoSandbox
 from lean.errors import BadInput
 from lean.source import read_text
@@ -32,4 +33,7 @@ def command(
     from lean.tools.mcp import Setting, serve
 
     setting = Setting(file and file.resolve(), source, not no_sandbox, Settings().lean_memory_mb)
-    interruptible(lambda: serve(setting))
+    # The SDK's read of standard input cannot be cancelled, so a signal just ends the process.
+    # There is nothing to save, and Lean ends with it.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    asyncio.run(serve(setting))
