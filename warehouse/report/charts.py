@@ -18,7 +18,8 @@ _MARKERS = {
     "lemma": {"color": "#2563eb", "size": 9},
     "proved": {"color": "#16a34a", "size": 12},
     "refuted": {"color": "#9333ea", "symbol": "x", "size": 12},
-    "failed": {"color": "#dc2626", "symbol": "x", "size": 12},
+    "stuck": {"color": "#dc2626", "symbol": "square", "size": 11},
+    "reduced": {"color": "#2563eb", "symbol": "diamond", "size": 12},
 }
 #: Beyond this many nodes a graph is fitted to the page, and names show on hover.
 _LABELLED = 150
@@ -101,7 +102,9 @@ def growth(rows: list[Row]) -> Figure:
 
 
 def _label(name: str) -> str:
-    return _text(name if len(name) <= _LABEL_LENGTH else f"…{name[1 - _LABEL_LENGTH :]}")
+    """Without its namespace, which the hover shows."""
+    last = name.rpartition(".")[2]
+    return last if len(last) <= _LABEL_LENGTH else f"{last[: _LABEL_LENGTH - 1]}…"
 
 
 def _hover(node: Node) -> str:
@@ -143,7 +146,7 @@ def graph(nodes: Sequence[Node]) -> Figure:
                 "name": _text(kind),
                 "x": [spots[node.name][0] for node in group],
                 "y": [spots[node.name][1] for node in group],
-                "text": [_label(node.name) for node in group],
+                "text": [_text(_label(node.name)) for node in group],
                 "hovertext": [_hover(node) for node in group],
                 "hoverinfo": "text",
                 "customdata": [node.anchor for node in group],
@@ -162,5 +165,5 @@ def graph(nodes: Sequence[Node]) -> Figure:
         xaxis={"visible": False, "range": [-0.5, columns - 0.5], "fixedrange": labelled},
         yaxis={"visible": False, "range": [rows - 0.5, -1], "fixedrange": labelled},
     )
-    longest = max(min(len(node.name), _LABEL_LENGTH) for node in nodes)
+    longest = max(len(_label(node.name)) for node in nodes)
     return figure | {"width": columns * (20 + 6 * longest) if labelled else 0}

@@ -17,6 +17,7 @@ from warehouse.store import Store, for_each
 _TRANSCRIPTS = 30_000_000
 _ONE_TRANSCRIPT = 2_000_000
 _SWEEP_VIEWS = ("leaderboard", "head_to_head", "tool_usage", "pass_at_k", "rejected_cheats")
+_TOOL_KINDS = ("bash", "mcp", "other")
 _PRIORITIES = ("high", "medium", "low")
 
 
@@ -52,6 +53,8 @@ def _chosen(subjects: list[Row], names: Sequence[str]) -> list[Row]:
 def _sweep(warehouse: Warehouse, subject: str) -> dict[str, Any]:
     views = {view: warehouse.view(view, subject) for view in _SWEEP_VIEWS}
     provers = [row["prover"] for row in views["leaderboard"]]
+    for rows in views.values():
+        rows.sort(key=lambda row: provers.index(row["prover"]))
     counted = sorted(warehouse.view("sweep_attempts", subject), key=lambda row: row["trial"])
     trials: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in counted:
@@ -77,6 +80,9 @@ def _sweep(warehouse: Warehouse, subject: str) -> dict[str, Any]:
         "provers": provers,
         "matrix": {name: matrix[name] for name in sorted(matrix, key=solvers, reverse=True)},
         "counted": {row["attempt_id"] for row in counted},
+        "used_tools": any(
+            row[f"{kind}_per_problem"] for row in views["tool_usage"] for kind in _TOOL_KINDS
+        ),
         "unpriced": sum(row["solved"] and row["cost_usd"] is None for row in counted),
         "by_cost": charts.solves_against("dollars for an attempt", provers, least("cost_usd")),
         "by_time": charts.solves_against(f"{time} for an attempt", provers, least("seconds", unit)),
