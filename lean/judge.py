@@ -102,7 +102,7 @@ class Judge:
     async def _find(self, case: Case, clock: Clock) -> Finding:
         freezing = self._freeze(case)
         self.processes.warm(*case.checker)
-        if case.challenge.prelude:
+        if case.challenge.prelude or case.in_turn:
             # One elaborator serves both, so there is nothing to overlap.
             with clock.stage("challenge"):
                 await asyncio.shield(freezing)
@@ -193,12 +193,12 @@ class Judge:
             raise BadInput(f"The challenge cannot be judged. {found.detail}")
         if case.asked.has_prelude_header:
             raise BadInput(f"The challenge cannot be judged. {_NO_PRELUDE}")
-        lease = self.processes.fresh if case.isolated else self.processes.shared
-        async with (
-            self._freezing,
-            our_own("elaborate the challenge"),
-            lease(*case.challenge_elaborator) as elaborator,
-        ):
+        if case.isolated:
+            then = case.solution_elaborator.key if case.in_turn else None
+            lease = self.processes.fresh(*case.challenge_elaborator, then)
+        else:
+            lease = self.processes.shared(*case.challenge_elaborator)
+        async with self._freezing, our_own("elaborate the challenge"), lease as elaborator:
             if not (errors := await elaborator.loaded()):
                 await prelude.extend(elaborator, case.challenge.prelude)
                 reply = await elaborator.ask(case.challenge_request, case.asked.main.data)

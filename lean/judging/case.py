@@ -74,7 +74,15 @@ class Case:
 
     @property
     def solution_elaborator(self) -> Recipe:
-        return self._elaborator("solution", self.offered)
+        return self._elaborator(self.digest if self.in_turn else "solution", self.offered)
+
+    @property
+    def in_turn(self) -> bool:
+        """The challenge's elaborator, having handed over its data, can go on to the solution."""
+        asked, offered = self.asked, self.offered
+        alike = header(asked.main.text) == header(offered.main.text)
+        alike = alike and asked.main.options == offered.main.options
+        return self.isolated and alike and not asked.own and not offered.own
 
     def _elaborator(self, role: str, sources: Sources) -> Recipe:
         if prelude := self.challenge.prelude:
@@ -127,7 +135,9 @@ class Case:
     @property
     def solution_request(self) -> dict[str, object]:
         disproofs = [f"{name}.{DISPROOF}" for name in self.challenge.theorems if self.disproof]
+        renamed = {"module": self.offered.main.name} if self.in_turn else {}
         return self.challenge_request | {
+            **renamed,
             "file": str(self.offered.main.path),
             "roots": [*self._roots, *disproofs],
             "required": [],

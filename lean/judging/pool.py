@@ -46,13 +46,20 @@ class Processes:
             self._trim()
 
     @contextlib.asynccontextmanager
-    async def fresh(self, key: Hashable, start: Callable[[], Process]) -> AsyncIterator[Process]:
-        """A process that nobody has used or will use."""
+    async def fresh(
+        self, key: Hashable, start: Callable[[], Process], then: Hashable | None = None
+    ) -> AsyncIterator[Process]:
+        """A process that nobody has used. It ends here, or waits for the one taker of `then`."""
         process = self._take(self._ahead, key) or self._add(key, start)
         try:
             yield process
         finally:
-            self._retire(process)
+            if then is not None and process.usable and process in self._keys:
+                self._keys[process] = then
+                self._ahead.append(process)
+                self._trim()
+            else:
+                self._retire(process)
 
     @contextlib.asynccontextmanager
     async def shared(self, key: Hashable, start: Callable[[], Process]) -> AsyncIterator[Process]:

@@ -78,7 +78,9 @@ def run (memory : Memory) (request : Json) (input : Parser.InputContext) :
       let (header, parser, messages) ← Parser.parseHeader input
       if (headerToImports header).map (·.module) != state.env.header.imports.map (·.module) then
         throw oddHeader
-      pure ({ state, parser }, messages)
+      let module := (request.getObjValAs? String "module").toOption.map String.toName
+      let env := module.elim state.env state.env.setMainModule
+      pure ({ state := { state with env }, parser }, messages)
   let refuse := if ← field Bool request "plain" then Plain.refuse else fun _ => none
   let steps ← elaborate input start { cancel := ← IO.CancelToken.new, refuse }
   if let some errors ← errorsOf (header.toArray ++ steps.flatMap (messagesOf ·.after.state)) then

@@ -1,11 +1,11 @@
 """One folder for each trick or honest habit.
 
-`accepted` is comparator's verdict. `reason` and `why` are model-labelled, and `says` lists what
+`accepted` is the verdict of comparator v4.33.0, except in `structure_named_only_in_projection`, a
+trick that this release lets through. `reason` and `why` are model-labelled, and `says` lists what
 the explanation must contain.
 """
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -22,7 +22,7 @@ async def test_verdict_is_comparators(folder, workbench):
     config = read_config(folder / "config.json")
     case = await read_case(folder, config, project.sandbox, project.memory_mb)
 
-    verdict = await workbench.judge.hear(replace(case, isolated=False))
+    verdict = await workbench.judge.hear(case)
 
     assert (verdict.accepted, verdict.reason) == (expected["accepted"], expected["reason"])
     assert bool(verdict.detail) != verdict.accepted
