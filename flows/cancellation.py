@@ -1,4 +1,4 @@
-"""Lets the Prefect UI cancel a run that a command started, which no runner or worker watches."""
+"""Lets Prefect cancel a run that a command started, which no runner or worker watches."""
 
 import asyncio
 import contextlib
@@ -19,7 +19,7 @@ _EVERY = 2.0
 
 
 class CancelledInPrefect(Fault):
-    """Somebody cancelled the run in the UI or through the API."""
+    """Somebody cancelled the run through Prefect's API."""
 
 
 @contextlib.asynccontextmanager

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from pathlib import Path
 
 from prefect import flow
@@ -12,20 +11,22 @@ from pydantic import JsonValue
 
 from blocks.meter import Meter
 from blocks.store import find_store
-from flows.attempt import Result, stored_result
+from flows.attempt import Result
 from flows.cancellation import cancellable
 from flows.duration import seconds
 from flows.lease import holding
 from flows.runs import check_cap, recorded
 from flows.sweep.agenda import Agenda, agenda_of
 from flows.sweep.allowance import Allowances
+from flows.sweep.course import Course
 from flows.sweep.file import sweep_name
 from flows.sweep.local import Local, workbenches
-from flows.sweep.plan import Cell, Standing, Sweep, load
+from flows.sweep.plan import Cell, Sweep, load
 from flows.sweep.progress import Progress
 from flows.sweep.remote import Remote, deployment_on
 from flows.sweep.summary import Faulted, Summary, summarize
 from flows.together import for_each
+from lean.errors import BadInput
 from warehouse.records import Run, now
 
 
@@ -82,40 +83,24 @@ async def sweep(
             allowances = Allowances(meter, lanes, paid)
             make = Remote(deployment, local, agenda, lease, allowances, no_sandbox).make
         progress = await enter(Progress(whole, agenda, store, meter, published))
-        faults: set[str] = set()
-
-        async def work(cell: Cell) -> None:
-            before = agenda.stood.get(cell.key)
-            if cell.contestant.prover.paid and not meter.left and before:
-                return
-            if before and before.final:
-                await _reopen(local, cell)
-                agenda.stood[cell.key] = replace(before, final=False)
-            after = agenda.stood[cell.key] = Standing.of(await make(cell))
-            if after.outcome == "error":
-                faults.add(cell.key)
-            progress.ended(cell, after)
-
+        course = Course(agenda, local, make, progress)
+        clock = asyncio.timeout(time_limit)
         try:
-            async with asyncio.timeout(time_limit):
-                await for_each(agenda.due, work, lanes)
+            async with clock:
+                await for_each(agenda.due, course.take, lanes)
         except TimeoutError:
+            if not clock.expired():
+                raise
             run.stop_reason = "max_time"
         if run.stop_reason == "finished" and not meter.left:
             run.stop_reason = "max_cost"
         await run.recorder.flush()
-        summary = summarize(whole, agenda, meter, faults, await progress.finish())
-    if faults:
+        summary = summarize(whole, agenda, meter, course.made, await progress.finish())
+    if summary.count("error"):
         raise Faulted(summary)
+    if not summary.document["attempts"]:
+        raise BadInput(f"No problem can be judged. {next(iter(agenda.skipped.values()))}")
     return summary
-
-
-async def _reopen(local: Local, cell: Cell) -> None:
-    """A limit that ended the attempt has been raised, so it goes on from where it stood."""
-    result = await stored_result(local.recorder, cell.key)
-    assert result
-    result.final = False
-    await local.recorder.put(f"{cell.key}/attempt.json", result.model_dump_json())
 
 
 def _record(

@@ -51,8 +51,8 @@ class Progress:
 
     async def __aenter__(self) -> "Progress":
         meter = self._meter
-        for name, reason in self._agenda.skipped.items():
-            say(f"Skipping {name}. {gist(reason)}")
+        for name in self._agenda.skipped:
+            self.skipping(name)
         opening = f"{self._sweep.name}: {len(self._agenda.due)} of {self._total} attempts to make."
         if meter.cap is not None:
             opening += (
@@ -65,7 +65,7 @@ class Progress:
         self._page = await acreate_markdown_artifact(
             "No attempt of this run has ended yet.",
             f"{self._key}-leaderboard",
-            f"Leaderboard and results of {self._key}",
+            "The sweep's results so far",
         )
         self._refreshing = asyncio.create_task(self._refresh())
         return self
@@ -80,6 +80,12 @@ class Progress:
     @property
     def _caption(self) -> str:
         return f"{self._done} of {self._total} attempts, {dollars(self._meter.spent)} spent"
+
+    def skipping(self, problem: str) -> None:
+        say(f"Skipping {problem}. {gist(self._agenda.skipped[problem])}")
+
+    def passed_over(self) -> None:
+        self._done += 1
 
     def ended(self, cell: Cell, standing: Standing) -> None:
         self._done += 1

@@ -61,9 +61,9 @@ def _leaderboard(rows: Rows, published: Published | None) -> Table:
         for row in rows
     ]
     notes = [
-        f"{row['prover']}: {row[kind]} {kind}, not counted."
+        f"Not counted for {row['prover']}: {row[kind]} {state}."
         for row in rows
-        for kind in ("faults", "unfinished")
+        for kind, state in (("faults", "in error"), ("unfinished", "unfinished"))
         if row[kind]
     ]
     if published:
@@ -81,7 +81,8 @@ def _matrix(rows: Rows, provers: list[str], published: Published | None) -> Tabl
         if row is None or not row["solved"]:
             return (row and row["outcome"]) or "·"
         share = f"{row['solves']}/{row['trials']} " if row["trials"] > 1 else ""
-        return f"✓ {share}{span(row['seconds'])}, {_number(row['proof_lines'])} lines"
+        unit = "line" if row["proof_lines"] == 1 else "lines"
+        return f"✓ {share}{span(row['seconds'])}, {_number(row['proof_lines'])} {unit}"
 
     problems: defaultdict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
     for row in rows:

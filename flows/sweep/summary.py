@@ -34,13 +34,16 @@ class Faulted(Fault):
 
 
 def summarize(
-    sweep: Sweep, agenda: Agenda, meter: Meter, faults: set[str], tables: list[Table]
+    sweep: Sweep, agenda: Agenda, meter: Meter, made: set[str], tables: list[Table]
 ) -> Summary:
+    """`made` holds the keys of the attempts that ended in this run, for good or for now."""
     attempts = []
     for cell in agenda.cells:
+        if cell.problem.name in agenda.skipped:
+            continue
         one = agenda.stood.get(cell.key)
         outcome = None
-        if one and (one.final or cell.key in faults):
+        if one and (one.final or cell.key in made):
             outcome = one.outcome
         elif cell.contestant.prover.paid and not meter.left:
             outcome = "over_budget"

@@ -31,7 +31,8 @@ class Table:
         for row in self.rows:
             table.add_row(*(Text(printable(cell)) for cell in row))
         console.print(Text(f"\n{printable(self.title)}", "bold"))
-        console.print(table)
+        if self.rows:
+            console.print(table)
         if self.note:
             console.print(Text(printable(self.note), "dim"))
 

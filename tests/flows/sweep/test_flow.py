@@ -165,6 +165,17 @@ async def test_a_fault_is_no_miss_and_the_next_run_tries_again(tmp_path, home, m
     assert outcomes((await sweep(file)).document) == {("p0", "a"): "proved"}
 
 
+async def test_a_problem_that_the_judge_refuses_is_skipped_and_costs_nothing(tmp_path, model):
+    files = {f"problems/{name}.lean": "prelude\nimport Init\n" + theorem(1) for name in "ab"}
+    easy_suite(write(tmp_path, files), 1)
+    file = str(sweep_file(tmp_path, {"free": command(HONEST), "paid": {"kind": "claude"}}))
+    for prover in ("free", "paid"):
+        document = (await sweep(file, provers=[prover])).document
+        assert outcomes(document) == {("p0", prover): "proved"}
+        assert {row["problem"] for row in document["skipped"]} == {"a", "b"}
+    assert len(model.asked) == 1
+
+
 async def test_a_run_that_is_out_of_time_leaves_its_attempts_open(tmp_path):
     file = sweep_file(easy_suite(tmp_path, 2), {"a": command(["sleep", "9999"])}, concurrency=1)
     summary = await sweep(str(file), max_time="2s")
