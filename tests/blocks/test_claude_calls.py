@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from blocks.claude import Claude
-from blocks.llm.calls import TRIES, Request
+from blocks.llm.calls import TRIES, Request, _Call
 from blocks.llm.prices import Tokens, price_of
 from blocks.meter import Meter, OverBudget
 from blocks.provers.claude import ClaudeProver
@@ -15,6 +15,7 @@ from blocks.trace import Trace
 from lean.errors import BadInput, Fault
 from tests.messages.script import fail, say, think, use
 from tests.messages.server import KEY, serving
+from tests.processes import until
 from tests.warehouse.stores import all_text
 from warehouse.records import LlmCall
 
@@ -109,11 +110,12 @@ async def test_a_broken_stream_is_paid_for_and_asked_again(monkeypatch, trace, f
 
 
 async def test_a_call_cancelled_in_mid_stream_is_recorded(monkeypatch, trace):
-    with serving(monkeypatch, [say("x" * 300).but(fault="hang")]) as server:
+    with serving(monkeypatch, [say("x" * 300).but(fault="hang")]):
+        # Held here, to see when the client has read what was sent.
+        call = _Call(await ClaudeProver().connect(), HELLO)
+        monkeypatch.setattr("blocks.llm.calls._Call", lambda *_: call)
         task = asyncio.create_task(reply(trace))
-        await asyncio.to_thread(server.hanging.wait, 60)
-        # All that was sent is in the socket; this lets the client read it.
-        await asyncio.sleep(0.5)
+        await until(lambda: call.streamed_bytes == 300)
         task.cancel()
         with pytest.raises(asyncio.CancelledError):
             await task
