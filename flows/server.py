@@ -69,8 +69,9 @@ async def running_server(home: Path, port: int, full: bool = False) -> AsyncIter
         "PREFECT_SERVER_UI_ENABLED": str(full),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(data / "ui"),
         "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
-        # Registering Prefect's own block types takes seconds, and only the UI shows them.
-        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": str(full),
+        # Registering Prefect's own block types takes seconds, and buries ours in the UI.
+        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         **({} if full else {"PREFECT__SERVER_EPHEMERAL": "1"}),
     }
     argv = [sys.executable, "-m", "uvicorn", "--factory", "prefect.server.api.server:create_app"]

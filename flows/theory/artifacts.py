@@ -1,26 +1,29 @@
-"""A construction's artifacts in the Prefect UI: its progress, its theorems and its pool."""
+"""A construction's artifacts in the Prefect UI: its progress, its new theorems and its pool."""
 
 import asyncio
 import contextlib
+import json
 from collections.abc import AsyncIterator
+from uuid import UUID
 
-from prefect.artifacts import (
-    acreate_progress_artifact,
-    acreate_table_artifact,
-    aupdate_progress_artifact,
-)
+from httpx import HTTPError
+from prefect import get_client
+from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
+from prefect.context import FlowRunContext
 
+from flows.theory.policy import short
+from flows.theory.state import State
 from flows.theory.theory import Theory
 
-_EVERY = 30.0
+_EVERY = 5.0
 _ROWS = 200
 
 
-async def _tables(theory: Theory, known: set[str]) -> None:
-    state = theory.state
+def _cards(state: State, known: set[str], limit: int | None) -> dict[str, tuple[object, str]]:
+    """The data and the description of each artifact."""
     new = [theorem for theorem in state.theorems if theorem.name not in known]
     theorems = [
-        {"name": each.name, "statement": each.statement, "main": "yes" if each.is_main else ""}
+        {"name": short(each.name), "statement": each.statement, "main": "yes" * each.is_main}
         for each in new[-_ROWS:]
     ]
     pool = [
@@ -28,36 +31,48 @@ async def _tables(theory: Theory, known: set[str]) -> None:
         | {"failures": each.failures}
         for each in state.open[:_ROWS]
     ]
-    for key, rows, description in (
-        ("theorems", theorems, f"{len(new)} new theorems, of {state.theorem_count}"),
-        ("pool", pool, f"{len(state.pool)} open problems"),
-    ):
-        await acreate_table_artifact(rows, f"{theory.folder.id}-{key}", description)
+    goal = limit or state.theorem_count + len(state.pool) or 1
+    percent = min(100 * state.theorem_count / goal, 100)
+    return {
+        "progress": (percent, f"{state.theorem_count} theorems, {len(state.pool)} open problems"),
+        "theorems": (json.dumps(theorems), f"{len(new)} new theorems in this run"),
+        "pool": (json.dumps(pool), f"{len(state.pool)} open problems"),
+    }
 
 
 @contextlib.asynccontextmanager
 async def shown(theory: Theory, max_theorems: int | None) -> AsyncIterator[None]:
     """The UI is a view: a server that fails to take an artifact stops nothing."""
+    context = FlowRunContext.get()
+    run_id = context.flow_run.id if context and context.flow_run else None
     known = {theorem.name for theorem in theory.state.theorems}
-    bar = None
-    length = -1
+    created: dict[str, UUID] = {}
+    shown_length = -1
 
     async def update() -> None:
-        nonlocal bar, length
-        state = theory.state
-        goal = max_theorems or state.theorem_count + len(state.pool)
-        percent = min(100 * state.theorem_count / (goal or 1), 100)
-        about = f"{state.theorem_count} theorems, {len(state.pool)} open problems"
-        if length != theory.journal.length:
-            length = theory.journal.length
-            with contextlib.suppress(Exception):
-                bar = bar or await acreate_progress_artifact(percent, description=about)
-                await aupdate_progress_artifact(bar, percent, about)
-                await _tables(theory, known)
+        nonlocal shown_length
+        if shown_length == (length := theory.journal.length):
+            return
+        with contextlib.suppress(HTTPError):
+            async with get_client() as client:
+                for name, (data, about) in _cards(theory.state, known, max_theorems).items():
+                    if name in created:
+                        change = ArtifactUpdate(data=data, description=about)
+                        await client.update_artifact(created[name], change)
+                        continue
+                    card = ArtifactCreate(
+                        key=f"{theory.folder.id}-{name}",
+                        type="progress" if name == "progress" else "table",
+                        data=data,
+                        description=about,
+                        flow_run_id=run_id,
+                    )
+                    created[name] = (await client.create_artifact(card)).id
+            shown_length = length
 
     async def keep_updating() -> None:
         while True:
-            await asyncio.sleep(_EVERY if bar else _EVERY / 6)
+            await asyncio.sleep(_EVERY)
             await update()
 
     updating = asyncio.create_task(keep_updating())

@@ -1,10 +1,14 @@
 import asyncio
+import json
 
 import pytest
+from prefect import get_client
+from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 
 from blocks.theorists.theorist import Conjecture
 from flows import steps
 from flows.theory.flow import construct
+from flows.theory.folder import Folder
 from lean.errors import BadInput, Fault
 from lean.project import open_project
 from tests.flows.theory.scripted import BY_OMEGA, by, law
@@ -42,6 +46,11 @@ async def test_a_session_adds_a_marked_main_theorem_and_five_problems(script, fo
     assert "Unfold, for mono." in script.plans
     assert "/-- **Main theorem.**" in (folder / "Derived.lean").read_text()
     assert sql("select name from theorems where is_main") == ["Derived.mono"]
+
+    async with get_client() as client:
+        key = ArtifactFilter(key=ArtifactFilterKey(any_=[f"{Folder.at(folder).id}-pool"]))
+        (pool,) = await client.read_artifacts(artifact_filter=key)
+    assert len(json.loads(pool.data)) == 5
 
     later = await construct(folder, main_every=2, max_theorems=6, parallel=1)
     assert (later.theorems, later.main_theorems, later.sessions) == (6, 1, 2)
