@@ -18,6 +18,8 @@ from lean.project import Project
 ELABORATOR = "Theorymill.Judge.Elaborator"
 CHECKER = "Theorymill.Judge.Checker"
 MAX_DATA_BYTES = 256 * 2**20
+#: Parsed JSON takes many times its size, and in this process.
+_MAX_LINE_BYTES = 32 * 2**20
 
 # Replies get a descriptor of their own. After a panic Lean would go on with a default value.
 _LAUNCH = 'LEAN_ABORT_ON_PANIC=1 exec "$0" 3>&1 >/dev/null'
@@ -107,7 +109,9 @@ class Process:
 
     async def _reply(self, child: Child) -> Reply:
         try:
-            match fields := json.loads(await child.stdout.readuntil()):
+            if len(line := await child.stdout.readuntil()) > _MAX_LINE_BYTES:
+                raise Exhausted(f"Its list of declarations takes over {_MAX_LINE_BYTES >> 20} MiB.")
+            match fields := json.loads(line):
                 case {"size": int(size)} if size > MAX_DATA_BYTES:
                     raise Exhausted(f"Its declarations take over {MAX_DATA_BYTES >> 20} MiB.")
                 case {"size": int(size)}:

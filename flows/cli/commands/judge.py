@@ -35,9 +35,9 @@ def command(
     json: Json = False,
 ) -> None:
     """Rule on whether each folder's solution proves its challenge. Nothing is written into them."""
-    import asyncio
     import contextlib
 
+    from flows.cli.launch import interruptible
     from flows.duration import seconds
     from lean.judging.batch import Terms, judge_folders
     from lean.judging.finding import printable
@@ -62,7 +62,7 @@ def command(
                     status = 2
         return status
 
-    raise typer.Exit(asyncio.run(judge_all()))
+    raise typer.Exit(interruptible(judge_all))
 
 
 def _json(folder: Path, verdict: Verdict) -> str:
