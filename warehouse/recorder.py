@@ -62,6 +62,13 @@ class Recorder:
         self._spend = Spend(store, subject)
         self._flushing = asyncio.Lock()
         self._away_since: float | None = None
+        self._away_before = 0.0
+
+    @property
+    def away(self) -> float:
+        """Seconds for which the store has been unreachable, an outage in progress included."""
+        since = self._away_since
+        return self._away_before + (0.0 if since is None else time.monotonic() - since)
 
     async def __aenter__(self) -> Recorder:
         await self._call(partial(prepare, self.store))
@@ -166,7 +173,7 @@ class Recorder:
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, 5.0)
             else:
-                self._away_since = None
+                self._away_before, self._away_since = self.away, None
                 return answer
 
     async def _tick(self) -> None:

@@ -4,6 +4,7 @@ import dataclasses
 import pytest
 from botocore.exceptions import ConnectionClosedError
 
+from tests.processes import until
 from tests.warehouse.samples import ask, call
 from warehouse.errors import Unreachable, WarehouseError
 from warehouse.recorder import Recorder
@@ -77,10 +78,15 @@ async def test_a_run_waits_out_an_outage_and_one_that_gives_up_loses_nothing(buc
         with pytest.raises(Unreachable, match="that the service is up"):
             async with Recorder(store, "s", patience=0) as hasty:
                 await hasty.commit(call(1))
+                assert patient.away == 0
                 bucket.server.stop()
                 waiting = asyncio.gather(patient.commit(call(2)), patient.create("k", "v"))
                 await hasty.commit(call(4))
+        await until(lambda: patient.away)
         assert not waiting.done()
         await asyncio.to_thread(bucket.server.start)
         assert await waiting == [None, True]
+        away = patient.away
+        await patient.commit()
+        assert patient.away == away > 0
     assert ask(store, home, "select sum(cost_usd), count(*) from llm_calls") == [(7, 3)]
