@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import json
+import re
 import signal
 import tempfile
 from collections.abc import Mapping
@@ -23,6 +24,8 @@ _MAX_LINE_BYTES = 32 * 2**20
 
 # Replies get a descriptor of their own. After a panic Lean would go on with a default value.
 _LAUNCH = 'LEAN_ABORT_ON_PANIC=1 exec "$0" 3>&1 >/dev/null'
+# The interpreter's message is followed by so many numbered frames that only they are kept.
+_OVERFLOW = re.compile(r"stack overflow|deep recursion|^#\d{3,} ", re.IGNORECASE | re.MULTILINE)
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM)
 
 
@@ -123,7 +126,7 @@ class Process:
             code = await child.wait()
         if child.over_memory or "out of memory" in child.stderr:
             raise Exhausted(f"It needs over {self._project.memory_mb} MB of memory.")
-        if "stack overflow" in child.stderr.lower():
+        if _OVERFLOW.search(child.stderr):
             raise Exhausted("It overflows Lean's stack.")
         killed = any(code in (-each, 128 + each) for each in _FROM_OUTSIDE)
         raise Died(f"It ended with status {code}. {child.stderr[-500:]}".strip(), killed)

@@ -192,6 +192,12 @@ async def test_a_solution_that_takes_too_much_memory_hits_the_limit(project):
     assert (verdict.reason, "400 MB" in verdict.detail) == ("resource_limit", True)
 
 
+async def test_runaway_recursion_hits_the_limit_of_the_stack(judge):
+    runaway = "partial def down (n : Nat) : Nat := down (n + 1) + 1\n#eval down 0\n"
+    verdict = await judge.rule(SWAP, runaway + PROOF)
+    assert (verdict.reason, "stack" in verdict.detail) == ("resource_limit", True)
+
+
 async def test_text_and_data_past_their_limits_are_refused(judge, monkeypatch):
     assert (await judge.rule(SWAP, " " * MAX_SOURCE_BYTES + PROOF)).reason == "resource_limit"
     monkeypatch.setattr(process, "MAX_DATA_BYTES", 2000)
