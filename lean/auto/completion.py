@@ -325,6 +325,9 @@ class Completion:
         elif left == right:
             return
         weight = self._weight(left, right, rest)
+        if rest is not None and (met := terms.unify(left, right)) is not None:
+            # The condition is as good as gone, so only what waits for it counts.
+            weight = min(weight, terms.size(terms.resolve(rest, met)))
         if weight <= _MAX_WEIGHT:
             key = ("", left, right, rest or TRUE)
             if key not in self._queued:

@@ -31,6 +31,8 @@ def rewrite_between(
         if not clause.conditions and clause.conclusion != FALSE:
             fact = Fact.given(clause)
             for a, b, forward in ((fact.left, fact.right, True), (fact.right, fact.left, False)):
+                if not forward and terms.match(("", b, a), ("", a, b)) is not None:
+                    continue
                 determined = set(terms.variables(b)) <= set(terms.variables(a))
                 if determined and not isinstance(a, int) and a != terms.TRUE:
                     index.add(Rule(a, b, fact, forward))

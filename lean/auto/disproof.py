@@ -66,7 +66,7 @@ class Recipe:
         return part["symbol"] in self._symbols if "symbol" in part else bool(part)
 
     def search(self, sizes: range, budget: Budget) -> list[str] | None:
-        """Tactics that prove `False` from `h`, the theorem, in a model with a sort of these sizes."""
+        """Tactics that prove `False` from the theorem `h`. `sizes` are for the largest sort."""
         symbols = self._symbols | {name: self._vocabulary.symbols[name] for name in self._truth}
         vocabulary = replace(self._vocabulary, symbols=symbols)
         for choice in size_choices(self._sorts, sizes[-1]):

@@ -18,7 +18,8 @@ from lean.pool import Answer, Pool
 #: Tactics from a `sorry` to a goal, each with the index of the goal to go on with.
 Route = tuple[tuple[str, int], ...]
 
-_TIMEOUT = 600.0
+#: Heartbeats bound the tactics. This is for the kernel, which evaluates without them.
+_TIMEOUT = 300.0
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ class Goal:
     problem: Problem
     #: The user's definitions that the goal reaches.
     definitions: tuple[str, ...]
+    #: The class projections behind the user's notation in the goal.
+    notations: tuple[str, ...]
     safe: Move | None
     inductions: tuple[Move, ...]
     splits: tuple[Move, ...]
@@ -143,6 +146,7 @@ class Text:
             tuple(found["locals"]),
             Problem(vocabulary, premises + _spelled_out(vocabulary, premises), formula),
             tuple(found["definitions"]),
+            tuple(found["notations"]),
             found["safe"] and Move.from_json(found["safe"]),
             tuple(map(Move.from_json, found["inductions"])),
             tuple(map(Move.from_json, found["splits"])),

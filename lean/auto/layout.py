@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +12,8 @@ from lean.auto.rewriting import Chain, Citation, Fact, Link
 from lean.auto.strategies import Derivation
 from lean.auto.terms import EQ, TRUE, Path, Substitution, Term
 
-_INLINE_ONCE = 4
+#: How long a proof that is used once may be to stand in place: inside a term, and at its top.
+_INLINE_INSIDE, _INLINE_AT_TOP = 4, 12
 
 
 @dataclass(frozen=True)
@@ -82,12 +82,15 @@ class _Flattener:
         self._abbreviations = derivation.abbreviations
         self.helpers: dict[Clause, Steps] = {}
         self._bodies: dict[Fact, Steps] = {}
-        self._counts: Counter[Fact] = Counter()
+        self._room: dict[Fact, int] = {}
         pending = list(_links(derivation.citation))
         while pending:
-            fact = pending.pop().fact
-            self._counts[fact] += 1
-            if self._counts[fact] == 1:
+            link = pending.pop()
+            fact = link.fact
+            self._room[fact] = (
+                1 if fact in self._room else _INLINE_INSIDE if link.path else _INLINE_AT_TOP
+            )
+            if self._room[fact] > 1:
                 pending += _links(fact.why)
 
     def _full(self, term: Term) -> Term:
@@ -127,8 +130,8 @@ class _Flattener:
             else:
                 body = self._steps(fact.why)
             length = sum(1 for step in body for _ in step.use.uses())
-            nested = len(body) == 1 and self._counts[fact] == 1
-            if length > (_INLINE_ONCE if self._counts[fact] == 1 else 1) and not nested:
+            nested = len(body) == 1 and self._room[fact] > 1
+            if length > self._room[fact] and not nested:
                 statement = left if right == TRUE else (EQ, left, right)
                 helper = Clause((), statement, ())
                 self.helpers[helper] = body

@@ -1,4 +1,4 @@
-"""Proves or refutes one theorem of a source without a model. Its answers are advice to the judge."""
+"""Proves or refutes one theorem of a source without a model. The judge has the last word."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ Effort = Literal["step", "quick", "normal", "high", "max"]
 
 _LEVELS = {"step": 0, "quick": 1, "normal": 2, "high": 3, "max": 4}
 #: For each level: the sizes of the models that are looked for, and the seconds for that.
-_MODELS = ((range(1, 4), 0.15), (range(1, 7), 1.5), (range(5, 10), 15.0), (range(6, 13), 60.0))
+_MODELS = ((range(1, 4), 0.15), (range(1, 7), 1.5), (range(5, 10), 8.0), (range(6, 13), 60.0))
 _TRIES = (120, 1500)
 _BLANK = ":= by\n  sorry"
 
@@ -93,7 +93,9 @@ class _Attempt:
             found = await self._by_values(level) if refute and level in (0, 2) else None
             found = found or await self._fill_sketch(level)
             found = found or await self._proved(await self._search.run(level))
-            if found := found or (await self._by_model(level) if refute else None):
+            if refute:
+                found = found or await self._by_model(level) or await self._by_contradiction(level)
+            if found:
                 return found
         return None
 
@@ -151,12 +153,27 @@ class _Attempt:
         self._say("There is a finite countermodel." if lines else "No finite countermodel found.")
         return await self._refuted(lines) if lines else None
 
-    async def _refuted(self, lines: list[str]) -> Finding | None:
+    async def _by_contradiction(self, level: int) -> Finding | None:
+        """For what has neither values to try nor a model to choose, such as an existence claim."""
+        if level != 1 or (self._recipe and self._recipe.applies):
+            return None
+        text = self._blank.text
+        selection = replace(text.selection, without=(*text.selection.without, self._place.theorem))
+        source = f"{text.source}\n{self._disproof(['sorry'])}"
+        hole = len(source.encode()) - len("sorry")
+        search = Search(replace(text, source=source + "\n", selection=selection), hole, _ignore)
+        lines = await search.run(0, depth=0)
+        return await self._refuted(lines) if lines else None
+
+    def _disproof(self, lines: list[str]) -> str:
         place = self._place
         name, levels = place.found["name"], ", ".join(map(str, place.found["levels"]))
         statement = f"¬ type_of% @{name}" + (f".{{{levels}}}" if levels else "")
         private = "private " if place.found["private"] else ""
-        disproof = f"{private}theorem {name}.{DISPROOF} : {statement} " + _by(["intro h", *lines])
+        return f"{private}theorem {name}.{DISPROOF} : {statement} " + _by(["intro h", *lines])
+
+    async def _refuted(self, lines: list[str]) -> Finding | None:
+        place, disproof = self._place, self._disproof(lines)
         through, rest = place.with_proof(place.proof)
         through += f"\n\n{disproof}"
         holds = await self._holds(through, f"{place.theorem}.{DISPROOF}")
@@ -192,7 +209,7 @@ async def prove(
             if place := await _locate(text, theorem):
                 emptied = place.with_proof(_BLANK)[0] + "\n"
                 blank = await _locate(replace(text, source=emptied), theorem)
-                if blank and blank.found["holes"]:
-                    if found := await _Attempt(place, blank, say).run(effort, refute):
-                        return found
+                attempt = blank and blank.found["holes"] and _Attempt(place, blank, say)
+                if attempt and (found := await attempt.run(effort, refute)):
+                    return found
     return Finding("unknown", source)

@@ -11,7 +11,7 @@ from lean.auto.budget import Budget
 from lean.auto.clauses import Clause, sides
 from lean.auto.order import Order
 from lean.auto.terms import Path, Substitution, Term
-from lean.auto.vocabulary import Vocabulary
+from lean.auto.vocabulary import Premise, Vocabulary
 
 
 class Link(NamedTuple):
@@ -121,6 +121,29 @@ class Index:
                 for argument in part[:0:-1]:
                     rest = (argument, rest)
                 stack.append((child, rest, values))
+
+
+class Evaluator:
+    """Rewrites with defining equations, from left to right."""
+
+    def __init__(self, vocabulary: Vocabulary, premises: Iterable[Premise], budget: Budget) -> None:
+        self._index = Index(vocabulary)
+        self._budget = budget
+        for premise in premises:
+            body = terms.opened(premise.formula or terms.TRUE)[1]
+            if premise.kind == "definition" and terms.head(body) in (terms.EQ, terms.IFF):
+                left, right = terms.arguments(body)
+                if set(terms.variables(right)) <= set(terms.variables(left)):
+                    self._index.add(Rule(left, right, Fact(left, right, ()), True))
+
+    def __call__(self, term: Term) -> Term:
+        if isinstance(term, int):
+            return term
+        term = (term[0], *map(self, term[1:]))
+        for rule, values in self._index.matches(term):
+            self._budget.spend()
+            return self(terms.substitute(rule.right, values))
+        return term
 
 
 class Rewriter:

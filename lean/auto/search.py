@@ -12,7 +12,7 @@ from lean.auto import strategies, tactics
 from lean.auto.budget import searched
 from lean.auto.goal import Goal, Move, Route, Text
 from lean.auto.layout import Layout, lay_out
-from lean.auto.speculation import case_splits, generalizations
+from lean.auto.speculation import applications, case_splits, generalizations
 from lean.auto.strategies import Derivation, Schedule
 from lean.auto.tactics import Tactic
 from lean.auto.writing import Unwritable, Writer, indented
@@ -25,6 +25,8 @@ _QUERY_COST = 0.02
 _INNER_SHARE = 0.3
 _WRITTEN_HEARTBEATS = 100_000
 _LONG_PROOF = 6
+#: Whether to write types, and whether to do without `rw`; the most readable first.
+_STYLES = ((False, False), (True, False), (True, True))
 
 
 class Search:
@@ -42,9 +44,10 @@ class Search:
     async def one_step(self) -> list[str] | None:
         return await self._one_step(())
 
-    async def run(self, level: int) -> list[str] | None:
+    async def run(self, level: int, depth: int | None = None) -> list[str] | None:
+        """`depth` bounds how many inductions and case splits are nested."""
         self._left = ALLOWANCE[level]
-        return await self._solve((), level, depth=level + 1, inner=False)
+        return await self._solve((), level, level + 2 if depth is None else depth, inner=False)
 
     async def _one_step(self, route: Route) -> list[str] | None:
         self._left = ALLOWANCE[0]
@@ -72,10 +75,10 @@ class Search:
         return self._proofs[route]
 
     async def _attack(self, goal: Goal, level: int, depth: int, inner: bool) -> list[str] | None:
-        share = _INNER_SHARE if inner else 1.0
+        scale = _SCALE[level] * (_INNER_SHARE if inner else 1.0)
         computes = tactics.computes(goal)
-        quick = strategies.QUICK[:1] if goal.safe else strategies.QUICK
-        if proof := await self._first_order(goal, quick, _INNER_SHARE if computes else 1):
+        quick = strategies.QUICK_ON_DATA if computes else strategies.QUICK
+        if proof := await self._first_order(goal, quick[:1] if goal.safe else quick, 1):
             return proof
         if proof := await self._close(goal, tactics.portfolio(goal, 0)):
             return proof
@@ -83,43 +86,40 @@ class Search:
             if proof := await self._move(goal, goal.safe, level, depth, inner):
                 return proof
             return await self._close(goal, tactics.portfolio(goal, level))
+        proof = None
         if level and not computes:
-            if proof := await self._first_order(goal, strategies.THOROUGH, share * _SCALE[level]):
-                return proof
-        if level and (inner or not goal.inductions):
-            for earlier in range(1, level + 1):
-                if proof := await self._close(goal, tactics.portfolio(goal, earlier)):
-                    return proof
-        if depth and (proof := await self._take_apart(goal, level, depth, inner)):
-            return proof
-        if level and computes:
-            if proof := await self._close(goal, tactics.portfolio(goal, level)):
-                return proof
-            scale = share * _INNER_SHARE * _SCALE[level]
-            return await self._first_order(goal, strategies.THOROUGH, scale)
-        return None
+            proof = await self._first_order(goal, strategies.THOROUGH, scale)
+        elif level and not inner:
+            proof = await self._first_order(goal, strategies.THOROUGH_ON_DATA[:1], scale)
+        harder = [it for each in range(1, level + 1) for it in tactics.portfolio(goal, each)]
+        if not proof and not goal.inductions:
+            proof = await self._close(goal, harder)
+        if not proof and depth:
+            proof = await self._take_apart(goal, level, depth, inner)
+        if not proof and level and computes:
+            proof = await self._close(goal, harder)
+            proof = proof or await self._first_order(goal, strategies.THOROUGH_ON_DATA, scale)
+        return proof
 
     async def _take_apart(
         self, goal: Goal, level: int, depth: int, inner: bool
     ) -> list[str] | None:
         moves: Sequence[Move]
         if inner:
-            for lemma in generalizations(goal)[: level + 1]:
-                if proof := await self._with_lemma(goal, *lemma, level, depth):
-                    return proof
-            moves = [*goal.splits[:3], *case_splits(goal)[:2], *goal.inductions[: level - 1]]
+            nested = goal.inductions[: max(0, level - 1)]
+            moves = [*goal.splits[: level + 1], *case_splits(goal)[:2], *nested]
         elif level:
-            moves = [
-                *goal.inductions[: 3 * level],
-                *goal.splits[:3],
-                *case_splits(goal)[: 3 * level],
-            ]
+            moves = [*goal.inductions[: 3 * level], *goal.splits[:3]]
+            moves += [*case_splits(goal)[: 3 * level], *applications(goal)]
         else:
             moves = goal.inductions[:2] or goal.splits[:1]
         for move in moves:
             # A split of a finite type cannot go on for ever.
             finite = not goal.inductions and move.alternatives
             if proof := await self._move(goal, move, level, depth - (not finite), True):
+                return proof
+        for lemma in generalizations(goal)[: level + 1] if inner and level else ():
+            if proof := await self._with_lemma(goal, *lemma, level, depth):
                 return proof
         return None
 
@@ -185,7 +185,7 @@ class Search:
     async def _written(self, goal: Goal, derivation: Derivation) -> list[str] | None:
         def write(_: object) -> tuple[Layout, list[list[str]]] | None:
             layout = lay_out(derivation)
-            writers = (Writer(derivation.vocabulary, goal.locals, it) for it in (False, True))
+            writers = (Writer(derivation.vocabulary, goal.locals, *style) for style in _STYLES)
             try:
                 return layout, [writer.write(layout) for writer in writers]
             except Unwritable:

@@ -10,7 +10,7 @@ from lean.auto import terms
 from lean.auto.budget import Budget, Spent
 from lean.auto.clauses import Clause, Clausifier, sides
 from lean.auto.goal import Goal, Move
-from lean.auto.rewriting import Fact, Index, Rule
+from lean.auto.rewriting import Evaluator
 from lean.auto.terms import EQ, OR, Term
 from lean.auto.vocabulary import Vocabulary
 from lean.auto.writing import fresh_names
@@ -23,16 +23,6 @@ def _clauses(goal: Goal, *kinds: str) -> list[Clause]:
     premises = [premise for premise in goal.problem.premises if premise.kind in kinds]
     clauses = Clausifier(goal.problem.vocabulary).premises(premises)
     return [clause for clause in clauses if clause.premise and not clause.conditions]
-
-
-def _evaluated(term: Term, index: Index, budget: Budget) -> Term:
-    if isinstance(term, int):
-        return term
-    term = (term[0], *(_evaluated(part, index, budget) for part in term[1:]))
-    for rule, values in index.matches(term):
-        budget.spend()
-        return _evaluated(terms.substitute(rule.right, values), index, budget)
-    return term
 
 
 def _fertilized(equation: Term, hypotheses: list[Clause]) -> Iterator[Term]:
@@ -81,17 +71,13 @@ def generalizations(goal: Goal) -> list[tuple[str, str]]:
     vocabulary, equation = goal.problem.vocabulary, goal.problem.goal
     if equation is None or terms.head(equation) != EQ or not goal.inductions:
         return []
-    index = Index(vocabulary)
-    for clause in _clauses(goal, "definition"):
-        if terms.head(clause.conclusion) == EQ:
-            index.add(Rule(*sides(clause.conclusion), Fact.given(clause), True))
+    evaluate = Evaluator(vocabulary, goal.problem.premises, Budget(_UNFOLDINGS))
     hypotheses = [it for it in _clauses(goal, "hypothesis") if terms.head(it.conclusion) == EQ]
     found: list[Term] = []
     with contextlib.suppress(Spent):
-        budget = Budget(_UNFOLDINGS)
-        equation = _evaluated(equation, index, budget)
+        equation = evaluate(equation)
         for rest in list(_fertilized(equation, hypotheses)) or [equation]:
-            rest = _peeled(vocabulary, _evaluated(rest, index, budget))
+            rest = _peeled(vocabulary, evaluate(rest))
             found += [_abstracted(vocabulary, rest, shared) for shared in (True, False)]
     name = next(fresh_names(["key"], goal.locals))
     lemmas = []
@@ -100,6 +86,12 @@ def generalizations(goal: Goal) -> list[tuple[str, str]]:
             names = dict(zip(bound, fresh_names("xyzwuv", goal.locals), strict=False))
             lemmas.append((name, vocabulary.show(terms.closed(lemma), names)))
     return lemmas
+
+
+def applications(goal: Goal) -> list[Move]:
+    """The most relevant lemmas that only Lean can match with the goal, such as extensionality."""
+    beyond = (it for it in goal.problem.premises if it.formula is None)
+    return [Move(f"apply {it.name}") for it in beyond if it.kind != "definition"][:4]
 
 
 def case_splits(goal: Goal) -> list[Move]:

@@ -10,7 +10,7 @@ from lean.auto import direct, order, terms
 from lean.auto.budget import Budget
 from lean.auto.clauses import Clause, Clausifier, sides
 from lean.auto.completion import Completion
-from lean.auto.rewriting import Citation
+from lean.auto.rewriting import Citation, Evaluator
 from lean.auto.terms import EQ, FALSE, PROP, Term
 from lean.auto.vocabulary import Premise, Symbol, Vocabulary
 
@@ -34,8 +34,11 @@ class Derivation:
 Strategy = Callable[[Problem, Budget], Derivation | None]
 
 
-def related(problem: Problem) -> list[Premise]:
-    """Leaves out the theorems about definitions to which nothing in the goal leads."""
+def related(problem: Problem, *, strictly: bool = False) -> list[Premise]:
+    """Leaves out the theorems about definitions to which nothing in the goal leads.
+
+    Those about recursive ones may say more than the premises do, and go only `strictly`.
+    """
     premises = [premise for premise in problem.premises if premise.formula is not None]
     given = [it.formula for it in premises if it.kind != "theorem" and it.formula is not None]
     core = [*given, problem.goal or FALSE]
@@ -44,6 +47,7 @@ def related(problem: Problem) -> list[Premise]:
         name
         for name, symbol in problem.vocabulary.symbols.items()
         if symbol.kind == "defined" and symbol.arguments and name not in known
+        if strictly or symbol.definition is not None
     }
     return [it for it in premises if not terms.symbols(it.formula or FALSE) & foreign]
 
@@ -60,6 +64,19 @@ def applying(
     problem: Problem, budget: Budget, *, unfolding: bool = False, deepest: int = 5
 ) -> Derivation | None:
     vocabulary, goals, clauses = _clauses(problem, related(problem), unfolding)
+    # `exact` sees through computation, so the goal and the hypotheses count in both forms.
+    evaluate = Evaluator(vocabulary, (it for it in problem.premises if it.by_rfl), budget)
+    hypotheses = [
+        replace(it, formula=value)
+        for it in problem.premises
+        if it.kind == "hypothesis" and it.formula and (value := evaluate(it.formula)) != it.formula
+    ]
+    clausifier = Clausifier(vocabulary, unfolding=unfolding)
+    computed = [it for it in clausifier.premises(hypotheses) if it.premise]
+    if problem.goal and (value := evaluate(problem.goal)) != problem.goal:
+        computed += clausifier.goal(value)
+    vocabulary = clausifier.vocabulary
+    clauses += [replace(clause, literal=False) for clause in computed]
     found = direct.chain_backward(vocabulary, goals + clauses, budget, deepest)
     return found and Derivation(vocabulary, found)
 
@@ -115,7 +132,8 @@ def completing(
         ]
     extended, names = _abbreviate(vocabulary, goals) if directed else (vocabulary, {})
     clauses += [Clause((), (EQ, part, (name,)), ("rfl",)) for name, part in names.items()]
-    laws = [it for it in clauses if it.premise and it.premise.kind in ("axiom", "definition")]
+    kinds = ("axiom", "definition", "theorem") if every_theorem else ("axiom", "definition")
+    laws = [it for it in clauses if it.premise and it.premise.kind in kinds]
     ranks = order.precedence(extended, (law.conclusion for law in laws))
     unary = [
         name
@@ -144,10 +162,21 @@ QUICK: Schedule = (
     ("applying, unfolded", partial(applying, unfolding=True, deepest=2), 0.01),
     ("completion", completing, 0.12),
 )
+#: About data, theorems come from induction and do not follow from the other premises.
+QUICK_ON_DATA: Schedule = (
+    ("applying", partial(applying, deepest=3), 0.015),
+    ("rewriting", rewriting, 0.02),
+    ("completion, all theorems", partial(completing, every_theorem=True), 0.05),
+)
 THOROUGH: Schedule = (
     ("applying", applying, 0.15),
     ("completion towards the goal", partial(completing, directed=True), 0.5),
     ("completion, multiplying out", partial(completing, by_path=True), 0.4),
     ("completion, all theorems", partial(completing, every_theorem=True, unfolding=False), 0.3),
     ("completion", completing, 0.6),
+)
+THOROUGH_ON_DATA: Schedule = (
+    ("completion, multiplying out", partial(completing, by_path=True, every_theorem=True), 0.2),
+    ("applying", applying, 0.05),
+    ("completion towards the goal", partial(completing, directed=True, every_theorem=True), 0.2),
 )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from lean.auto import terms
 from lean.auto.goal import Goal
 from lean.auto.strategies import related
-from lean.auto.terms import EQ, FORALL, IFF, PROP, Term
+from lean.auto.terms import EQ, IFF, PROP, Term
 from lean.auto.vocabulary import Premise, Vocabulary
 from lean.auto.writing import WIDTH, fresh_names
 
@@ -33,7 +33,7 @@ class Tactic:
     #: Lines, with `{}` for the list of hints.
     template: str
     hints: tuple[Hint, ...] = ()
-    heartbeats: int = 3000
+    heartbeats: int = 1500
 
     @property
     def lines(self) -> list[str]:
@@ -51,25 +51,17 @@ class Tactic:
     @property
     def cost(self) -> float:
         """About the seconds that it takes to fail."""
-        return self.heartbeats / (60_000 if "grind" in self.template else 300_000)
+        return self.heartbeats / (100_000 if "grind" in self.template else 300_000)
 
     def without(self, unwanted: Iterable[Hint]) -> Tactic:
         dropped = set(unwanted)
         return replace(self, hints=tuple(hint for hint in self.hints if hint not in dropped))
 
 
-def _body(formula: Term) -> tuple[list[int], Term]:
-    bound = []
-    while terms.head(formula) == FORALL:
-        var, formula = terms.arguments(formula)
-        bound.append(var)
-    return bound, formula
-
-
 def _restated(goal: Goal, formula: Term, proof: str) -> Hint:
     """Tactics do not see through notation, so its defining equations are stated in it."""
     vocabulary = goal.problem.vocabulary
-    bound, body = _body(formula)
+    bound, body = terms.opened(formula)
     left = terms.at(body, (1,))
     parts = [terms.head(part) for part in (left, *terms.arguments(left)) if terms.head(part)]
     words = [re.sub(r"#\d+|\W", "", str(part)) for part in parts]
@@ -89,7 +81,7 @@ def hint(goal: Goal, premise: Premise) -> Hint:
     if premise.kind != "definition":
         return Hint(premise.name, declaration=premise.declaration * (premise.kind != "constructor"))
     if premise.formula is not None:
-        body = _body(premise.formula)[1]
+        body = terms.opened(premise.formula)[1]
         if terms.head(body) in (EQ, IFF):
             symbol = terms.head(terms.at(body, (1,)))
             if _is_notation(goal.problem.vocabulary, symbol):
@@ -123,7 +115,7 @@ def _simplifies(premise: Premise) -> bool:
     """Whether `simp` can use it without going round in circles."""
     if premise.formula is None:
         return True
-    body = _body(premise.formula)[1]
+    body = terms.opened(premise.formula)[1]
     if terms.head(body) not in (EQ, IFF):
         return terms.head(body) not in (terms.IMPLIES, terms.OR, terms.EXISTS)
     left, right = terms.arguments(body)
@@ -137,7 +129,7 @@ def _for_grind(premise: Premise) -> Hint | None:
     if not premise.declaration or " " in premise.name:
         return Hint("", f"have := {premise.name}")
     if premise.formula is not None:
-        bound, body = _body(premise.formula)
+        bound, body = terms.opened(premise.formula)
         calls = [
             part
             for _, part in terms.subterms(body)
@@ -166,7 +158,7 @@ def computes(goal: Goal) -> bool:
 
 
 def _lemmas(goal: Goal) -> list[Premise]:
-    near = related(goal.problem)
+    near = related(goal.problem, strictly=True)
     return [
         premise
         for premise in goal.problem.premises
@@ -202,10 +194,16 @@ def portfolio(goal: Goal, level: int) -> Iterator[Tactic]:
             yield Tactic("simp{}", hints + hypotheses + intros)
             yield Tactic("simp{}\nomega", hints + hypotheses)
             if _hypotheses(goal):
-                yield Tactic("simp_all{}", hints + intros)
-                yield Tactic("simp_all{}\nomega", hints)
-        yield from map(Tactic, _MATHLIB_QUICK)
+                # It uses the whole context, and would call a fact unused if that is also listed.
+                stated = tuple(replace(it, name="") if it.have else it for it in hints)
+                yield Tactic("simp_all{}", stated + intros)
+                yield Tactic("simp_all{}\nomega", stated)
+        yield from (Tactic(it, (), 2000) for it in _MATHLIB_QUICK)
         yield Tactic("grind{}", definitions + intros + laws, 4000)
+        if goal.notations:
+            unfolding = tuple(map(Hint, (*goal.notations, *goal.definitions)))
+            yield Tactic("simp{}", unfolding)
+            yield Tactic(f"simp only{{}}{' at *' if _hypotheses(goal) else ''}\ngrind", unfolding)
     elif level == 1:
         for count in (0, 6, 24):
             if len(theorems) > count // 4 or not (count or computes(goal)):
@@ -214,7 +212,6 @@ def portfolio(goal: Goal, level: int) -> Iterator[Tactic]:
             yield Tactic("simp only{}\nsplit <;> simp_all", definitions)
             yield Tactic("ext\nsimp{}", definitions + hypotheses)
             yield Tactic("ext\ngrind{}", definitions, 8000)
-            yield Tactic("funext x\ngrind{}", definitions, 8000)
             yield Tactic("decide +kernel", (), 20000)
     elif level >= 2:
         heartbeats = 40_000 * (level - 1)

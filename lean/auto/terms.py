@@ -165,6 +165,15 @@ def resolve(term: Term, unifier: Substitution) -> Term:
     return (term[0], *[resolve(argument, unifier) for argument in term[1:]])
 
 
+def opened(formula: Term) -> tuple[list[int], Term]:
+    """The leading universal variables, and what is under them."""
+    bound = []
+    while head(formula) == FORALL:
+        var, formula = arguments(formula)
+        bound.append(var)
+    return bound, formula
+
+
 def closed(formula: Term) -> Term:
     """The universal closure."""
     bound = {at(part, (1,)) for _, part in subterms(formula) if head(part) in (FORALL, EXISTS)}

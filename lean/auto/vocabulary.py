@@ -112,7 +112,7 @@ class Vocabulary:
     ) -> str:
         """Lean text for a term or formula. `names` has every variable, bound ones too.
 
-        Constants are given their types where nothing else tells them; with `typed`, everywhere.
+        A result that no argument shares is given its type in a closed term; with `typed`, always.
         """
         if terms.head(term) in terms.CONNECTIVES:
             text = self._formula(term, names, 0, typed)
@@ -131,17 +131,19 @@ class Vocabulary:
         symbol = self.symbols[term[0]]
         text = _HOLE.sub(
             lambda hole: self._term(
-                term[int(hole[1]) + 1],
+                part := term[int(hole[1]) + 1],
                 names,
                 f"{symbol.name}.{hole[1]}",
                 # `1.succ` and `[].length` cannot be read without a type.
-                typed or symbol.template.startswith(".", hole.end()),
+                typed or (symbol.template.startswith(".", hole.end()) and not self._anchored(part)),
             ),
             symbol.template,
         )
+        # Two minus signs would start a comment.
+        text = text.replace("--", "- -")
         sort = self.sorts[symbol.result]
         plain = symbol.kind == "local" or (symbol.kind == "constructor" and " " not in sort)
-        if typed and not symbol.arguments and not plain and symbol.result != PROP:
+        if typed and not plain and symbol.result not in (PROP, *symbol.arguments):
             return f"({text} : {sort})"
         return f"({text})" if slot in symbol.wrapped_in else text
 

@@ -53,10 +53,13 @@ def _have(statement: str, lines: list[str]) -> list[str]:
 
 
 class Writer:
-    """`cautious` text leans on nothing but the kernel's notion of equality, and reads worse."""
+    """Text that is `typed` leaves Lean less to infer, and `cautious` text uses no `rw`."""
 
-    def __init__(self, vocabulary: Vocabulary, taken: Iterable[str], cautious: bool) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, taken: Iterable[str], typed: bool, cautious: bool
+    ) -> None:
         self._vocabulary = vocabulary
+        self._typed = typed
         self._cautious = cautious
         self._taken = {*taken, *(symbol.template for symbol in vocabulary.symbols.values())}
         self._labels = fresh_names(["h"], self._taken, start=1)
@@ -103,7 +106,7 @@ class Writer:
         raise Unwritable
 
     def _show(self, term: Term, slot: str = "") -> str:
-        return self._vocabulary.show(term, self._names, slot, typed=self._cautious)
+        return self._vocabulary.show(term, self._names, slot, typed=self._typed)
 
     def _cite(self, use: Use) -> str:
         if use.clause in self._helpers:
@@ -149,7 +152,7 @@ class Writer:
         name = next(fresh_names("tsr", self._taken))
         sort = self._vocabulary.sort_of(terms.at(step.before, step.path))
         around = terms.replace(step.before, step.path, _MARK)
-        body = self._vocabulary.show(around, self._names | {_MARK: name}, typed=self._cautious)
+        body = self._vocabulary.show(around, self._names | {_MARK: name}, typed=self._typed)
         return f"congrArg (fun {name} : {self._vocabulary.sorts[sort]} => {body}) {_grouped(text)}"
 
     def _prove(self, atom: Term, steps: Steps, literal: bool = True) -> list[str]:
@@ -192,6 +195,8 @@ class Writer:
             if not count:
                 count, reason = self._stride(steps[:stride])
             line = f"  _ = {self._show(steps[count - 1].after, EQ)} :="
+            if reason.startswith("by "):
+                line, reason = f"{line} by", reason.removeprefix("by ")
             fits = len(line) + len(reason) < WIDTH
             lines += [f"{line} {reason}"] if fits else [line, f"    {reason}"]
             steps = steps[count:]
@@ -234,9 +239,9 @@ class Writer:
         source, target = sides(clause.conclusion)[:: 1 if step.forward else -1]
         arrow = "" if step.forward else "← "
         helper = self._helpers.get(clause)
-        if not use.proofs and not any(str(piece).startswith(".") for piece in clause.text):
-            if _rewritten(goal, source, target, {}) == wanted:
-                return f"{arrow}{helper or clause.text[0]}"
+        bare = not use.proofs and not any(str(piece).startswith(".") for piece in clause.text)
+        if bare and _rewritten(goal, source, target, {}) == wanted:
+            return f"{arrow}{helper or clause.text[0]}"
         given = {
             var: use.values[var] for var in use.values if helper or use.proofs or var in clause.text
         }

@@ -34,7 +34,9 @@ def fresh (wish : Name) (type : Expr) : NamingM String := do
   modify (·.push name)
   return name.toString
 
-def freshFor (x : Expr) : NamingM String := do fresh (← x.fvarId!.getUserName) (← inferType x)
+def freshFor (x : Expr) : NamingM String := do
+  if (← x.fvarId!.getBinderInfo).isInstImplicit then return "_"
+  fresh (← x.fvarId!.getUserName) (← inferType x)
 
 /-- Names what has no name, and introduces the leading binders and a negation. -/
 def opening (goal : MVarId) : MetaM (Array String) := goal.withContext <| naming do
@@ -58,7 +60,7 @@ partial def unfolded (e : Expr) : MetaM Expr := do
   if e.isAppOf ``Not || e.isAppOf ``Ne then return e
   (← plainBody? e).elim (pure e) unfolded
 
-/-- A step that loses nothing: it opens a conjunction, equivalence, disjunction or existential. -/
+/-- A step that loses nothing: it opens a connective, or an equation between functions. -/
 def safe (goal : MVarId) : MetaM (Option Move) := goal.withContext <| naming do
   let target ← unfolded (← goal.getType)
   if target.isForall then
@@ -73,6 +75,9 @@ def safe (goal : MVarId) : MetaM (Option Move) := goal.withContext <| naming do
     | And a b => return some { tactic := s!"obtain ⟨{← fresh h a}, {← fresh h b}⟩ := {h}" }
     | Or _ _ => return some { tactic := s!"rcases {h} with {h} | {h}" }
     | _ => continue
+  if let some (type, _, _) := target.eq? then
+    if let .forallE name domain _ _ ← whnf type then
+      return some { tactic := s!"funext {← fresh name domain}" }
   let some name := target.getAppFn.constName? | return none
   return if isStructure (← getEnv) name then some { tactic := "constructor" } else none
 
@@ -104,6 +109,26 @@ private partial def applications (e : Expr) : Array Expr :=
   | .forallE _ a b _ | .lam _ a b _ => applications a ++ applications b
   | .mdata _ inner => applications inner
   | _ => #[]
+
+/-- The class projections by which `e` unfolds to an instance of the user's. -/
+private partial def projections (e : Expr) : MetaM (Array Name) := do
+  let some inner ← unfoldProjInst? e | return #[]
+  let env ← getEnv
+  let isOwnInstance := e.getAppArgs.any fun it =>
+    it.getAppFn.constName?.any fun name => isOwn env name && isInstanceCore env name
+      && !env.isProjectionFn name
+  let deeper ← projections inner.headBeta
+  return if isOwnInstance || !deeper.isEmpty then #[e.getAppFn.constName!] ++ deeper else #[]
+
+/-- What `simp` must unfold to see through the user's notation in the goal. -/
+def notations (goal : MVarId) : MetaM (Array Name) := goal.withContext do
+  let statements ← (#[← goal.getType] ++ (← visibleLocals).map (·.type)).mapM instantiateMVars
+  let found ← statements.flatMapM fun statement => do
+    let names ← IO.mkRef #[]
+    Meta.forEachExpr statement fun e => do
+      if e.isApp then names.modify (· ++ (← projections e))
+    names.get
+  return found.toList.eraseDups.toArray
 
 /-- Inductions, the likeliest first: on what the goal's functions recurse on. Then case splits. -/
 def inductions (goal : MVarId) : MetaM (Array Move × Array Move) := goal.withContext do

@@ -37,7 +37,7 @@ partial def Selection.permits (selection : Selection) (env : Environment) (name 
   modify (·.insert name true)
   let permitted ← match env.find? name with
     | some (.axiomInfo _) =>
-      pure (name != ``sorryAx && selection.axioms.all (·.contains name.toString))
+      pure (selection.axioms.elim (name != ``sorryAx) (·.contains name.toString))
     | some info =>
       let used := (info.value? (allowOpaque := true)).filter fun _ => isOwn env name
       (used.elim #[] Expr.getUsedConstants).allM (selection.permits env)
@@ -188,7 +188,7 @@ def ownTheorems : MetaM (Array ConstantInfo) := do
     let hidden := isPrivateName name && (env.getModuleIdxFor? name).isSome
     if hidden || (privateToUserName name).isInternalDetail || env.isProjectionFn name
       || isReservedName env name || !env.contains name then return false
-    pure (isWritten env name) <&&> isProp info.type
+    pure (isWritten env name) <&&> (pure (info matches .thmInfo _) <||> isProp info.type)
 
 /-- The `limit` theorems that share the most, and the rarest, constants with the goal. -/
 def relevant (selection : Selection) (goal nearby : Array Name) : MetaM (Array ConstantInfo) := do

@@ -48,7 +48,7 @@ partial def samples (type : Expr) (depth : Nat := 4) : MetaM (Array Expr) := do
       results.mapM (mkLambdaFVars #[x] ·)
   if type.isProp then return #[mkConst ``False, mkConst ``True]
   if type.isConstOf ``Int then return #[0, 1, -1, 2, -2, 3, -3, 5, -7].map (toExpr : Int → Expr)
-  if [``Nat, ``Fin, `Real, ``Rat].any type.isAppOf then
+  if [``Nat, ``Fin, ``Rat].any type.isAppOf then
     return ← (Array.range (if depth < 4 then 3 else 13)).mapM (mkNumeral type)
   let some info ← Moves.inductiveOf? type | return #[]
   if depth == 0 || info.numIndices > 0 then return #[]

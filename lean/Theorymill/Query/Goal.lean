@@ -101,6 +101,7 @@ def goal : Query := atGoal fun arguments goals => do
       ("count", toJson goals.length), ("opening", toJson opening),
       ("target", toJson (← display target)), ("safe", toJson (← Moves.safe goal)),
       ("locals", toJson ((← visibleLocals).map (·.userName.toString))),
+      ("notations", toJson (← (← Moves.notations goal).mapM (shortName ·))),
       ("inductions", toJson inductions), ("splits", toJson splits)]
 
 /-- The first of the tactics that closes the goal, what it said, and the constants it used. -/
