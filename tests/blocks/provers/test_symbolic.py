@@ -1,0 +1,58 @@
+"""The symbolic prover on whole files, with the judge's word on what it leaves."""
+
+import time
+
+from blocks.provers.prover import Job
+from blocks.provers.symbolic import SymbolicProver
+from lean.targets import challenge_of
+
+SEVERAL = """\
+namespace Outer
+section
+variable {α : Type} (f : α → α)
+
+/-- Its `:= sorry` is only words. -/
+theorem first (h : ∀ x, f (f x) = x) (a b : α) (same : f a = f b) : a = b := sorry
+
+end
+
+private theorem second : ∀ n : Nat, n < n + 2
+  | 0 => by decide
+  | _ + 1 => sorry
+end Outer
+
+open Outer in
+theorem Other.third (l : List Nat) : l.reverse.length = l.length := by sorry -- the end
+"""
+
+
+async def worked(workbench, trace, folder, source, plan=""):
+    challenge = await challenge_of(workbench.pool, source)
+    job = Job(challenge, folder, workbench, trace, time.monotonic() + 600, "memory", plan=plan)
+    job.solution.write_text(source, encoding="utf-8")
+    await SymbolicProver(effort="normal").work(job)
+    solution = job.solution.read_text(encoding="utf-8")
+    return solution, await workbench.judge.rule(challenge, solution, disproof=True)
+
+
+async def test_only_the_proofs_of_a_file_change(workbench, trace, tmp_path):
+    solution, verdict = await worked(workbench, trace, tmp_path, SEVERAL)
+    assert (verdict.accepted, verdict.claim) == (True, "proof"), solution
+    assert solution.startswith(SEVERAL[: SEVERAL.index("sorry\n")])
+    assert solution.endswith(" -- the end\n")
+    said = "\n".join(entry.text for entry in await trace.recorder.transcript(trace.id))
+    assert "Other.third: proof" in said
+
+
+async def test_a_false_theorem_in_a_namespace_is_refuted(workbench, trace, tmp_path):
+    source = "namespace A\ntheorem B.wrong (l : List Nat) : l.reverse = l := by\n  sorry\nend A\n"
+    solution, verdict = await worked(workbench, trace, tmp_path, source)
+    assert (verdict.accepted, verdict.claim) == (True, "disproof"), solution
+
+
+async def test_a_library_lemma_that_the_plan_names_is_used(workbench, trace, tmp_path):
+    source = "theorem t (a b c : Nat) : (a.gcd b).gcd c = (c.gcd b).gcd a := sorry\n"
+    plan = "Use Nat.gcd_assoc and `Nat.gcd_comm`, e.g. twice; no_such_lemma may help."
+    solution, verdict = await worked(workbench, trace, tmp_path, source, plan)
+    assert verdict.accepted
+    assert "Nat.gcd_assoc" in solution
