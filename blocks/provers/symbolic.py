@@ -24,6 +24,8 @@ def _names_in(plan: str) -> tuple[str, ...]:
 class SymbolicProver(Prover):
     """Completion, induction, Lean's own tactics and finite countermodels. It costs nothing."""
 
+    _block_type_name = "Theorymill Symbolic Prover"
+
     learns: ClassVar[bool] = False
 
     effort: Literal["auto", "quick", "normal", "high", "max"] = Field(

@@ -13,7 +13,7 @@ from lean.auto.budget import searched
 from lean.auto.disproof import Recipe
 from lean.auto.goal import Selection, Text
 from lean.auto.search import Search
-from lean.auto.writing import indented
+from lean.auto.writing import indented, is_calc
 from lean.challenge import DISPROOF, Prelude
 from lean.check import Check
 from lean.pool import Pool
@@ -70,7 +70,7 @@ async def _locate(text: Text, theorem: str) -> _Place | None:
 def _by(lines: Sequence[str]) -> str:
     if len(lines) == 1 and lines[0].startswith("exact "):
         return ":=\n  " + lines[0].removeprefix("exact ")
-    return ":= by\n" + "\n".join(indented(lines))
+    return (":=\n" if is_calc(lines) else ":= by\n") + "\n".join(indented(lines))
 
 
 class _Attempt:

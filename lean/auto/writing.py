@@ -43,13 +43,22 @@ def _by_rfl(step: Step) -> bool:
     return bool(premise and premise.by_rfl)
 
 
+def is_calc(lines: Sequence[str]) -> bool:
+    return lines[0].startswith("calc ") and all(line.startswith(" ") for line in lines[1:])
+
+
 def _have(statement: str, lines: list[str]) -> list[str]:
     if len(lines) > 1:
-        return [f"have {statement} := by", *indented(lines)]
+        return [f"have {statement} :={'' if is_calc(lines) else ' by'}", *indented(lines)]
     proof = lines[0].removeprefix("exact ")
     proof = f"by {proof}" if proof == lines[0] != "rfl" else proof
     line = f"have {statement} := {proof}"
-    return [line] if len(line) <= WIDTH else [f"have {statement} :=", f"  {proof}"]
+    if len(line) <= WIDTH:
+        return [line]
+    return [
+        f"have {statement} :={' by' * proof.startswith('by ')}",
+        f"  {proof.removeprefix('by ')}",
+    ]
 
 
 class Writer:

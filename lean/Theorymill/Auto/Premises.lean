@@ -207,9 +207,12 @@ def relevant (selection : Selection) (goal nearby : Array Name) : MetaM (Array C
       if goal.contains name then shared := shared + rarity
       else if nearby.contains name then shared := shared + rarity / 2
       else foreign := foreign + rarity
+    let isAxiom := info matches .axiomInfo _
     let length := info.type.getForallBody.sizeWithoutSharing.toFloat
-    let score := if info matches .axiomInfo _ then 2 else shared / (shared + foreign + 1)
-    return if shared > 0 then some (score - Float.log length / 20, info) else none
+    let score := shared / (shared + foreign + 1) * (if isAxiom then 10 else 1)
+    -- An axiom may bear on any goal, by being contradictory.
+    let wanted := isAxiom || shared > 0
+    return if wanted then some (score - Float.log length / 20, info) else none
   let named ← selection.also.filterMapM fun word => do
     let some (name, []) := (← resolveGlobalName word.toName).head? | return none
     if selection.without.contains name.toString then return none

@@ -46,13 +46,13 @@ def N.add : N → N → N
 
 instance : Add N := ⟨N.add⟩
 
-inductive Seq (α : Type) | nil | cons (x : α) (rest : Seq α)
+inductive Word (α : Type) | nil | cons (x : α) (rest : Word α)
 
-def Seq.cat {α} : Seq α → Seq α → Seq α
+def Word.cat {α} : Word α → Word α → Word α
   | .nil, t => t
   | .cons x s, t => .cons x (s.cat t)
 
-def Seq.rev {α} : Seq α → Seq α
+def Word.rev {α} : Word α → Word α
   | .nil => .nil
   | .cons x s => s.rev.cat (.cons x .nil)
 
@@ -80,7 +80,7 @@ TRUE = {
     "existential law": "{Q} [Divisible Q] (a e b : Q) (h : e * a = a) : e * b = b",
     "case split": "{P} [Poset P] (t : ∀ a b : P, a ≤ b ∨ b ≤ a) (a b : P) : ∃ c, a ≤ c ∧ b ≤ c",
     "notation": "(a b c : N) (h : a + c = b + c) : a = b",
-    "lemma of its own": "{α} (s : Seq α) : s.rev.rev = s",
+    "lemma of its own": "{α} (s : Word α) : s.rev.rev = s",
     "conditional definition": "(n : Nat) (l : List Nat) : (put n l).length = l.length + 1",
     "inductive relation": "(n : Nat) (h : Even n) : n % 2 = 0",
     "functions": "{α} (s t : Bag α) : s ∪ t = t ∪ s",
@@ -91,7 +91,7 @@ FALSE = {
     "relation": "{P} [Poset P] (a b : P) : ∃ c, a ≤ c ∧ b ≤ c",
     "bundled sorts": "(A : Action) (g p q) : A.act g p = A.act g q → p = q",
     "bare operations": "(α : Sort u) (f : α → α) (p : α → Bool) (a) : p (f a) = true → p a = true",
-    "data": "{α} (s t : Seq α) : (s.cat t).rev = s.rev.cat t.rev",
+    "data": "{α} (s t : Word α) : (s.cat t).rev = s.rev.cat t.rev",
     "hypothesis on data": "(a b : N) (h : a + b = b) : b = .zero ∨ a = b",
     "existence": ": ∃ n : Nat, n + 1 = 0",
 }
