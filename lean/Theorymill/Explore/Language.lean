@@ -24,6 +24,8 @@ structure Table where
 /-- It reads the variables that are bound at this point. -/
 abbrev TableM := ReaderT (Array Expr) (StateRefT Table MetaM)
 
+def TableM.go (action : TableM α) : MetaM α := (action.run #[]).run' {}
+
 def maxSorts := 64
 def maxSymbols := 250
 
@@ -132,10 +134,15 @@ partial def translate (e : Expr) : TableM Json := withIncRecDepth do
     let ownArity ← if (← getProjectionFnInfo? name).isSome then arityOfField head arguments arity
       else pure arity
     applied head arguments ownArity
-  | head@(.proj structName index value) =>
-    if ← isSetting (← whnfR (← inferType value)) then return ← applied head arguments arguments.size
-    translate (mkAppN (← mkProjection value (getStructureFields (← getEnv) structName)[index]!)
-      arguments)
+  | head@(.proj _ index value) =>
+    let type ← whnf (← inferType value)
+    if ← isSetting type then return ← applied head arguments arguments.size
+    let name := (← getConstInfoInduct type.getAppFn.constName).ctors.head!
+    let constructor := mkAppN (.const name type.getAppFn.constLevels!) type.getAppArgs
+    let subject ← translate value
+    forallTelescope (← inferType constructor) fun fields _ => bind fields do
+      let parts ← #[mkAppN constructor fields, mkAppN fields[index]! arguments].mapM translate
+      return node "cases" (#[subject] ++ parts)
   | head => applied head arguments (if (← read).contains head then 0 else arguments.size)
 
 /-- A field may be declared with a type that is a function only in this instance. -/
@@ -185,7 +192,7 @@ partial def cases (recursor : RecursorVal) (arguments : Array Expr) : TableM Jso
 end
 
 def attempt (action : TableM α) : TableM (Option α) :=
-  tryCatchRuntimeEx (some <$> action) fun _ => pure none
+  tryCatchRuntimeEx (some <$> withCurrHeartbeats action) fun _ => pure none
 
 /-- The operations of `Nat` that are evaluated on machine numbers. -/
 def arithmetic : List Name :=
@@ -204,11 +211,13 @@ def meaningOf (symbol : Symbol) : TableM (String × Array Json) :=
     let .const name levels := core.getAppFn | defined core
     if (connectives.lookup name).isSome || name == ``Exists then return ← defined core
     let direct := core.getAppArgs.toList.reverse.take variables.size == variables.toList.reverse
-    if direct && name ∈ arithmetic then return (name.toString, #[])
+    let exact (parameters : Nat) := direct && core.getAppNumArgs == parameters + variables.size
+    if exact 0 && name ∈ arithmetic then return (name.toString, #[])
     if (← getProjectionFnInfo? name).any (·.fromClass) then return ← defined core
     match ← getConstInfo name with
-    | .ctorInfo _ => if direct then pure ("constructor", #[]) else defined core
+    | .ctorInfo info => if exact info.numParams then pure ("constructor", #[]) else defined core
     | .inductInfo info =>
+      unless direct do return ← defined core
       let rules ← info.ctors.toArray.mapM fun constructor => do
         let parameters := core.getAppArgs.extract 0 info.numParams
         let rule ← inferType (mkAppN (.const constructor levels) parameters)

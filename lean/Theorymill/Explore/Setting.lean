@@ -77,7 +77,7 @@ def settingsOf (own : Array ConstantInfo) : MetaM (Array Expr) := do
     if ← isSetting (.const info.name levels) then
       found := found.push <| ← forallTelescope type fun binders _ => do
         let taken ← binders.mapM (·.fvarId!.getUserName)
-        let initials := (info.name.getString!.take 1).toString :: ["S", "T", "X"]
+        let initials := (info.name.getString!.take 1).toString :: ["F", "S", "T"]
         let name := (initials.map Name.mkSimple).find? (!taken.contains ·) |>.getD `self
         let kind := if isClass (← getEnv) info.name then .instImplicit else .default
         withLocalDecl name kind (mkAppN (.const info.name levels) binders) fun self =>
@@ -166,9 +166,10 @@ def inventoryOf (own : Array ConstantInfo) (things : Array Expr) : TableM Invent
     let assumed := info matches .axiomInfo _
     let result := info.type.getForallBody.getAppFn.constName
     if isStructure (← getEnv) name && !info.type.getForallBody.isProp then continue
-    if plumbing.contains result then continue
+    if plumbing.contains result || (← isInstance name.getPrefix) then continue
     let wraps := instances.any (·.name == name)
     if wraps && !assumed && (isOwn result || !(← isInstance name)) then continue
+    if !wraps && (← isInstance name) then continue
     for (e, type) in ← uses things name do
       if (← isSetting type) != wraps then continue
       for part in ← if wraps then (·.extract 1) <$> contents e else pure #[e] do

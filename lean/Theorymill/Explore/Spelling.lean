@@ -44,12 +44,12 @@ partial def build (table : Table) (bound : List (Json × Expr)) (json : Json) : 
 
 /-- Rebuild `e` with a `change` at each occurrence, which is offered the innermost first. -/
 private def everywhere [Monad m] (change : Expr → m Expr) (e : Expr) : m Expr := do
-  change <| ← match e with
-    | .app f x => return .app (← everywhere change f) (← everywhere change x)
-    | .forallE n d b i => return .forallE n (← everywhere change d) (← everywhere change b) i
-    | .lam n d b i => return .lam n (← everywhere change d) (← everywhere change b) i
-    | .mdata data inner => return .mdata data (← everywhere change inner)
-    | _ => pure e
+  match e with
+  | .app f x => change (.app (← everywhere change f) (← everywhere change x))
+  | .forallE n d b i => change (.forallE n (← everywhere change d) (← everywhere change b) i)
+  | .lam n d b i => change (.lam n (← everywhere change d) (← everywhere change b) i)
+  | .mdata data inner => change (.mdata data (← everywhere change inner))
+  | _ => change e
 
 /-- A law was found with one type `α` for all. Quantify over as many types as it allows. -/
 def generalize (α law : Expr) : MetaM Expr := do
@@ -65,7 +65,8 @@ def generalize (α law : Expr) : MetaM Expr := do
 /-- `∀ {G : Type u} [MyGroup G] (a b : G), …`, where the first `fixed` binders are parameters. -/
 private partial def render (e : Expr) (fixed : Nat) (groups : Array (String × String) := #[]) :
     MetaM String := do
-  let show' (e : Expr) := return (← ppExpr e).pretty 10000
+  let show' (e : Expr) := withOptions (·.setBool `pp.funBinderTypes true) do
+    return (← ppExpr e).pretty 10000
   if let .forallE name domain body info := e then
     if fixed > 0 || !(← isProp domain) then
       let type ← show' domain

@@ -11,18 +11,6 @@ open Lean Meta Elab Theorymill.Explore
 
 namespace Theorymill.Signature
 
-/-- Run `action` in each `wanted` setting, with its binders and all that they hold. -/
-private def inSettings (arguments : Json) (wanted : Nat → Bool)
-    (action : Nat → Array Expr → Array Expr → Inventory → TableM Json) :
-    Command.CommandElabM Json := do
-  let modules ← argument (Array String) arguments "modules"
-  Command.liftTermElabM do
-    let own ← declarations (modules.map (·.toName))
-    .arr <$> (← settingsOf own).mapIdxM fun index setting => withCurrHeartbeats do
-      unless wanted index do return .null
-      enter setting fun binders things =>
-        (inventoryOf own things >>= action index binders things).run #[] |>.run' {}
-
 private def shown (e : Expr) : MetaM String := return (← ppExpr e).pretty 10000
 
 /-- Describing an entry may add others, so go on until the table stands still. -/
@@ -44,11 +32,31 @@ private partial def describe (sorts symbols : Array Json := #[]) : TableM (Array
     name: $name, text: $text, arguments: $(symbol.arguments), result: $(symbol.result),
     kind: $kind, body: $body }
 
+/-- A setting with its table complete. -/
+private structure Entered where
+  index : Nat
+  binders : Array Expr
+  things : Array Expr
+  inventory : Inventory
+  sorts : Array Json
+  symbols : Array Json
+
+private def inSettings (arguments : Json) (wanted : Nat → Bool) (action : Entered → TableM Json) :
+    Command.CommandElabM Json := do
+  let modules ← argument (Array String) arguments "modules"
+  Command.liftTermElabM do
+    let own ← declarations (modules.map (·.toName))
+    .arr <$> (← settingsOf own).mapIdxM fun index setting => withCurrHeartbeats do
+      unless wanted index do return .null
+      enter setting fun binders things => TableM.go do
+        let inventory ← inventoryOf own things
+        let (sorts, symbols) ← describe
+        action { index, binders, things, inventory, sorts, symbols }
+
 /-- Each setting in full, and which of `names` are free to name a variable in it. -/
 def signature : Query := fun _ arguments => do
   let names ← argument (Array String) arguments "names"
-  inSettings arguments (fun _ => true) fun _ binders _ found => do
-    let (sorts, symbols) ← describe
+  inSettings arguments (fun _ => true) fun { binders, inventory := found, sorts, symbols, .. } => do
     let taken ← binders.mapM (·.fvarId!.getUserName)
     let free ← names.filterM fun text => do
       let name := Name.mkSimple text
@@ -63,9 +71,9 @@ def signature : Query := fun _ arguments => do
 def spell : Query := fun _ arguments => do
   let laws ← argument (Array (Array Json)) arguments "laws"
   let universes := (← Command.getScope).levelNames
-  inSettings arguments (!laws[·]!.isEmpty) fun index binders _ _ => do
+  inSettings arguments (!laws[·]!.isEmpty) fun { index, binders, .. } => do
     let table ← get
-    toJson <$> laws[index]!.mapM fun formula => withCurrHeartbeats <| Option.join <$> attempt do
+    toJson <$> laws[index]!.mapM fun formula => Option.join <$> attempt do
       let law ← build table [] formula
       let (law, fixed) ← if let (0, #[α]) := (index, binders) then pure (← generalize α law, 0)
         else pure (← mkForallFVars binders law, binders.size)
@@ -75,9 +83,9 @@ def spell : Query := fun _ arguments => do
 def read : Query := fun _ arguments => do
   let statements ← argument (Array String) arguments "statements"
   let universes := (← Command.getScope).levelNames
-  inSettings arguments (fun _ => true) fun _ _ things _ => do
+  inSettings arguments (fun _ => true) fun { things, .. } => do
     let known := (← get).symbols.size
-    toJson <$> statements.mapM fun text => withCurrHeartbeats <| (·.getD #[]) <$> attempt do
+    toJson <$> statements.mapM fun text => (·.getD #[]) <$> attempt do
       let e ← (readTerm text).run' {} { levelNames := universes }
       let e := e.instantiateLevelParams universes (← mkFreshLevelMVars universes.length)
       (← fill things e e).filterMapM fun (_, law) => do

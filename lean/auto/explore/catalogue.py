@@ -11,9 +11,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from lean.auto import terms
 from lean.auto.explore import naming
 from lean.auto.explore.agenda import Agenda
+from lean.auto.explore.law import Law
 from lean.auto.explore.obvious import Known
 from lean.auto.explore.setting import Setting
-from lean.auto.explore.survey import RANKS, Law, Survey
+from lean.auto.explore.survey import RANKS, Survey
 from lean.auto.terms import Term
 
 #: Where the sorts and the operations of one setting are found in another.
@@ -87,8 +88,9 @@ class Catalogue:
             ]
             for small in self.explorable
         }
-        for self.rank, setting in itertools.product(RANKS, self.explorable):
-            for law in self.survey(setting.index).laws(self.rank):
+        for rank, setting in itertools.product(RANKS, self.explorable):
+            self.rank = rank
+            for law in self.survey(setting.index).laws(rank):
                 for index, embedding in larger[setting.index] if law else ():
                     if law and (carried := _carried(law.formula, embedding)) is not None:
                         self.survey(index).inherit(carried)

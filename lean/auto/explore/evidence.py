@@ -13,11 +13,12 @@ from lean.auto.explore.setting import Setting
 from lean.auto.explore.world import World
 from lean.auto.models import Model, find_model, size_choices
 from lean.auto.strategies import QUICK, THOROUGH, Problem, Schedule
-from lean.auto.terms import EQ, NOT, Term
+from lean.auto.terms import AND, EQ, NOT, Term
 from lean.auto.vocabulary import Premise, Symbol
 
-#: `likely` where only examples can tell, `doubtful` where neither search came to an end.
-Finding = Literal["proved", "likely", "doubtful", "false"]
+#: `likely` where only examples can tell, `doubtful` where neither search came to an end, and
+#: `contingent` where it follows from what is doubtful.
+Finding = Literal["proved", "likely", "doubtful", "contingent", "false"]
 
 _QUICK: Schedule = [(name, search, seconds / 2) for name, search, seconds in QUICK]
 _THOROUGH: Schedule = [(name, search, seconds / 3) for name, search, seconds in THOROUGH]
@@ -25,7 +26,8 @@ _THOROUGH: Schedule = [(name, search, seconds / 3) for name, search, seconds in 
 _EFFORTS = ((_QUICK, 12_000, 5), (_THOROUGH, 60_000, 8))
 #: After so many searches in vain, only the first effort is made.
 _PATIENCE = 6
-_MAX_WORLDS = 40
+_GLANCE = 2_500
+_MAX_WORLDS = 60
 
 
 class Evidence:
@@ -49,6 +51,7 @@ class Evidence:
         ]
         self._doubted: list[Term] = []
         self._findings: dict[str, Finding] = {}
+        self._glanced: set[str] = set()
         self._first_worlds()
 
     @property
@@ -71,8 +74,10 @@ class Evidence:
 
     def _first_worlds(self) -> None:
         if not self.is_axiomatic:
-            sets = any(sort.kind == "function" for sort in self.setting.sorts)
-            for size in (3, 2) if sets and self._abstract else (3,):
+            kinds = {sort.kind for sort in self.setting.sorts}
+            # What holds of sets and functions may depend on how many elements there are.
+            sets = {"function", "abstract"} <= kinds and "data" not in kinds
+            for size in (3, 2, 0) if sets else (3,):
                 self._add(Model(dict.fromkeys(self._abstract, size), {}))
             return
         for size in range(2, 9):
@@ -101,9 +106,22 @@ class Evidence:
         return any(budget.left > 0 and self._search(unfolded, it, budget) for it in choices)
 
     def is_possible(self, law: Term) -> bool:
-        """Whether a model with more than one element obeys it."""
-        closed = terms.closed(law)
-        return self.examples.happens(closed) or self.find([closed], _EFFORTS[0][1] // 4, 4)
+        """Whether it leaves room for two values of its first variable."""
+        first = terms.variables(law)[0]
+        trivial = terms.closed((EQ, first + 10 * terms.MAX_SORTS, first + 11 * terms.MAX_SORTS))
+        wanted: list[Term] = [terms.closed(law), (NOT, trivial)]
+        return self.examples.happens((AND, *wanted)) or self.find(wanted, _GLANCE, 4)
+
+    def withstands(self, formula: Term) -> bool:
+        """Whether it holds on the examples, and a glance finds no countermodel."""
+        if not self.examples.holds(formula):
+            return False
+        if self.is_axiomatic and self.is_abstract(formula):
+            key = formulas.key(formula)
+            if key not in self._glanced:
+                self._glanced.add(key)
+                return not self._refutes(formula, _GLANCE, 4)
+        return True
 
     def is_inherited(self, law: Term) -> bool:
         """Whether it follows from the imported classes alone, and so belongs to their library."""
@@ -133,10 +151,12 @@ class Evidence:
                 return "proved"
             if self._refutes(law, searching, largest):
                 return "false"
-            if not effort and len(self._doubted) >= _PATIENCE:
+            # What an added axiom implies is no less interesting if it might hold without.
+            doubted = [] if effort or formulas.bound_variables(law) else self._doubted
+            if doubted and self.entails(doubted + self._proved, law):
+                return "contingent"
+            if len(self._doubted) >= _PATIENCE:
                 break
-            if not effort and self._doubted and self.entails(self._doubted + self._proved, law):
-                return "doubtful"
         self._doubted.append(law)
         return "doubtful"
 

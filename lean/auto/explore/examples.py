@@ -55,7 +55,7 @@ class Rows:
             return tuple(choices[row // size**index % size] for row in order)
         dice = random.Random(f"{self._seed}/{var}")
         # Among few values there are coincidences, without which no premise would ever hold.
-        limits = itertools.islice(itertools.cycle((size, 3, size, 6)), self.count)
+        limits = itertools.islice(itertools.cycle((size, 3, size // 2, 6)), self.count)
         finite = self.world.setting.sorts[sort].kind not in ("data", "nat")
         return tuple(dice.choice(choices if finite else choices[:limit]) for limit in limits)
 
@@ -76,7 +76,8 @@ class Rows:
             code, parts = self.world.compile(term), formulas.free_variables(term)
 
             def operation(*given: Value) -> Value:
-                return self.world.attempt(code, dict(zip(parts, given, strict=True)))
+                values = dict(zip(parts, given, strict=True))
+                return None if None in given else self.world.attempt(code, values)
 
         if not parts:
             return (operation(),) * self.count

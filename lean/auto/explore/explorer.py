@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from lean.auto import terms
-from lean.auto.explore import formulas, naming, rubric
+from lean.auto.explore import naming, rubric
 from lean.auto.explore.agenda import Agenda
 from lean.auto.explore.catalogue import Catalogue
 from lean.auto.explore.corollaries import corollaries
+from lean.auto.explore.law import Law
 from lean.auto.explore.obvious import Known
 from lean.auto.explore.queries import Queries
 from lean.auto.explore.rubric import Level, Theorem
 from lean.auto.explore.setting import Setting
-from lean.auto.explore.survey import Law
 from lean.auto.terms import IFF, IMPLIES, Term
 
 _T = TypeVar("_T")
@@ -219,11 +219,14 @@ class Explorer:
                     if law.setting == setting.index
                     and rubric.connects(rubric.subject(setting, law.formula), clusters)
                 ]
-                for law in filter(is_unsettled, [*survey.characterizations, *bridges]):
+                for law in filter(
+                    is_unsettled, [*survey.characterizations(self._catalogue.rank), *bridges]
+                ):
                     if stop.is_set():
                         return None
                     count = len(self._corollaries(law.setting, law.formula, progress))
-                    if count >= (1 if law.characterizes else 2):
+                    # With one corollary it only restates a lemma. Two whole laws are another matter.
+                    if count >= 2 or (law.name and law.characterizes):
                         scores[law] = count + self._interest(law)
             return max(scores, key=scores.__getitem__, default=None)
 
@@ -236,12 +239,14 @@ class Explorer:
             return "Introduce the hypotheses, unfold the definitions, and use the earlier theorems."
         index, law = self._meanings[statement][0]
         setting = self._settings[index]
-        later = await self._compute(lambda _: self._corollaries(index, law, progress))
+        theorems = self._theorems(index, progress)
+        # Citing a mere part of it would make the main theorem the corollary.
+        parts = [it.name for it in theorems if it.formula and Known([law]).covers(it.formula)]
         scope = rubric.subject(setting, law)
         useful = [
             it.name
-            for it in self._theorems(index, progress)
-            if it.formula and it.name not in later and rubric.subject(setting, it.formula) <= scope
+            for it in theorems
+            if it.formula and it.name not in parts and rubric.subject(setting, it.formula) <= scope
         ]
         opening = {IFF: "Prove the two directions one by one.", IMPLIES: "Assume the hypotheses."}
         steps = [opening.get(terms.head(law) or "", "Work from the left side to the right.")]
@@ -253,8 +258,8 @@ class Explorer:
             steps.append(f"The theory gives {_cited(axioms)}.")
         if useful:
             steps.append(f"Earlier theorems on {naming.listed(setting, law)}: {_cited(useful)}.")
-        if later:
-            steps.append(f"Avoid citing what is to become a corollary: {_cited(later)}.")
+        if parts:
+            steps.append(f"Do not cite {_cited(parts)}; they are to become its corollaries.")
         return "\n".join(steps)
 
 

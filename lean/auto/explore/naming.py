@@ -13,6 +13,15 @@ _ELEMENTS = ("a b c d", "x y z w", "p q r s", "i j k l")
 _BY_FORM = {"number": "m n k l", "list": "xs ys zs ws", "set": "s t r q", "function": "f g h k"}
 _BOUND = "x y z w"
 NAMES = sorted({*" ".join((*_ELEMENTS, *_BY_FORM.values())).split()})
+#: Where Mathlib departs from its own rule.
+_ESTABLISHED = {
+    "inv_mul_rev": "mul_inv_rev",
+    "reverse_append_rev": "reverse_append",
+    "mul_inv_self": "mul_inv_cancel",
+    "inv_mul_self": "inv_mul_cancel",
+    "add_neg_self": "add_neg_cancel",
+    "neg_add_self": "neg_add_cancel",
+}
 _JOINTS = {AND: "and", OR: "or", IFF: "iff", EQ: "eq"}
 
 
@@ -29,7 +38,12 @@ def _form(setting: Setting, sort: int) -> str:
 
 
 def variable_names(setting: Setting, law: Term) -> dict[int, str]:
-    plain = [at for at in range(1, len(setting.sorts)) if _form(setting, at) == "element"]
+    used = {*map(terms.variable_sort, terms.variables(law))}
+    plain = [
+        at
+        for at, sort in enumerate(setting.sorts)
+        if sort.kind == "abstract" or (at in used and _form(setting, at) == "element")
+    ]
     has_collections = any(_form(setting, at) in ("list", "set") for at in range(len(setting.sorts)))
     bound = formulas.bound_variables(law)
     names: dict[int, str] = {}
@@ -77,13 +91,20 @@ def _words(setting: Setting, term: Term) -> list[str]:
 
 def names(setting: Setting, law: Term, instance: Instance | None) -> Iterator[str]:
     """Ever longer names, for when the shorter ones are taken."""
+    return (_ESTABLISHED.get(name, name) for name in _names(setting, law, instance))
+
+
+def _names(setting: Setting, law: Term, instance: Instance | None) -> Iterator[str]:
     if instance and instance.shape.name:
         words = {key: "_".join(_words(setting, it)) for key, it in instance.chosen.items()}
         yield (name := instance.shape.name.format_map(words | _sides(instance)))
         if "f" in words and words["f"] not in name:
             yield f"{words['f']}_{name}"
     if terms.head(law) == EQ and (left := _words(setting, terms.arguments(law)[0]))[1:]:
-        yield "_".join(left)
+        lone = [it for it in formulas.parts_of(terms.arguments(law)[0]) if isinstance(it, int)]
+        yield (name := "_".join(left + ["self"] * (len(lone) == 2 and len({*lone}) == 1)))
+        if instance and instance.shape.has_mirror_image:
+            yield f"{name}_{_sides(instance)['left']}"
     whole = "_".join(_words(setting, law))
     yield whole
     yield f"{whole}_{'right' if instance and instance.flipped else 'left'}"

@@ -72,7 +72,7 @@ def priorities(
     """`problems` are oldest first. The agenda asks for those that are `wanted`."""
     found = clusters(setting, theorems)
     proved = (theorem.formula for theorem in theorems if theorem.formula)
-    known = Known([*(each.law for each in setting.given), *setting.definitions, *proved])
+    known = Known([*setting.laws, *proved])
     levels: dict[str, Level] = {}
     for name, law in reversed(list(problems.items())):
         waiting = [it for it in levels if helps(setting, law, problems[it])]

@@ -115,6 +115,25 @@ class Setting:
             found[name] = frozenset(reached)
         return found
 
+    @functools.cached_property
+    def levels(self) -> dict[str, int]:
+        """A definition is above those that it uses and those that were written before it."""
+        defined = [it for it in self.own if self.operations[it].kind in ("defined", "inductive")]
+
+        def place(name: str) -> tuple[int, int]:
+            reached = self.needs(name) | {name}
+            return max(at for at, it in enumerate(defined) if it in reached), len(reached)
+
+        return {name: level for level, name in enumerate(sorted(defined, key=place), 1)}
+
+    def level(self, term: Term) -> int:
+        return max((self.levels.get(name, 0) for name in terms.symbols(term)), default=0)
+
+    @property
+    def laws(self) -> list[Term]:
+        """All that is known before anything is derived."""
+        return [*(each.law for each in self.given), *self.definitions]
+
     def sort_of(self, term: Term) -> int:
         return self.vocabulary.sort_of(term)
 
@@ -253,7 +272,11 @@ def _explorable(setting: Setting, own: list[str], library: list[str]) -> Setting
     def usable(name: str) -> bool:
         return all(map(has_meaning, (name, *setting.needs(name))))
 
-    spoken = terms.symbols(*(each.law for each in assumed if each.own))
+    # An imported operation is the theory's own if only the theory says how it behaves by itself.
+    stated = [terms.symbols(each.law) for each in assumed if each.own]
+    imported = terms.symbols(*(each.law for each in assumed if not each.own))
+    spoken = {name for it in stated for name in it if name not in imported or it.isdisjoint(own)}
+    library += [name for name in operations if name in imported and setting.is_abstract(name)]
     inherited = [name for name in library if name in spoken and operations[name].kind == "opaque"]
     own = list(dict.fromkeys(filter(usable, inherited + own)))
     # What the definitions are written in belongs to the vocabulary of their laws.
@@ -266,6 +289,7 @@ def _explorable(setting: Setting, own: list[str], library: list[str]) -> Setting
         for name in operations
         if name in written
         and operations[name].kind != "call"
+        and operations[name].arguments
         and {*operations[name].arguments, operations[name].result} <= reached
     ]
     library = [name for name in dict.fromkeys(library + beside) if name not in own and usable(name)]

@@ -77,6 +77,14 @@ def shapes() -> tuple[Shape, ...]:
     )
 
 
+def _reading_order(law: Term) -> list[int]:
+    """So that a mirror image reads `b ≤ a ⊔ b`, not `a ≤ b ⊔ a`."""
+    first = terms.arguments(law)[0] if terms.head(law) in (IMPLIES, IFF) else law
+    if terms.head(first) == EQ:
+        return terms.variables(law)
+    return terms.variables(*sorted(terms.arguments(first), key=terms.size, reverse=True), law)
+
+
 @dataclass(frozen=True)
 class _Partial:
     chosen: Mapping[str, Term]
@@ -102,16 +110,15 @@ class Instantiator:
         for partial in itertools.islice(found, _MAX_INSTANCES):
             if self._is_natural(shape, partial):
                 law = self._fill(shape.pattern, partial)
-                # A mirror image keeps the letters of its original, unless it is an equation.
-                order = terms.variables(law)
-                order = order if terms.head(law) == EQ else sorted(order)
+                order = _reading_order(law) if partial.flipped else sorted(terms.variables(law))
                 law = terms.substitute(law, formulas.numbering(order))
                 yield Instance(shape, law, partial.chosen, partial.flipped)
 
     def _is_natural(self, shape: Shape, partial: _Partial) -> bool:
         """A commutative operation is swapped only with all others, for the mirror image."""
         compound = any(terms.arguments(it) for it in partial.chosen.values())
-        if compound and terms.head(shape.pattern) != EQ:
+        constants = [it for it in formulas.parts_of(shape.pattern) if it in (("e",), ("o",))]
+        if compound and (terms.head(shape.pattern) != EQ or len(constants) > 1):
             return False
         binary = [letter for letter in "fgh" if letter in partial.chosen]
         return (shape.has_mirror_image and len(partial.flipped) == len(binary)) or not any(

@@ -24,6 +24,7 @@ _FUEL = 1500
 _MAX_DEPTH = 90
 _MAX_FINITE = 600
 _SAMPLES = 24
+_FEW = 14
 
 
 class TooBig(Exception):
@@ -105,26 +106,36 @@ class World:
     def _sample(self, sort: int, found: list[Value], dice: random.Random) -> None:
         described = self.setting.sorts[sort]
         if described.kind == "nat":
-            found += range(7)
+            found += (*range(10), 12, 17, 40)
         elif described.kind == "function":
             for seed in range(_SAMPLES):
                 found.append(
                     self._tabulated(described.sides[0], self._any(described.sides[1], seed))
                 )
-        for round_ in range(6):
+        for round_ in range(_FEW):
+            if round_ >= 6 and len(found) >= _FEW:
+                break
             for name in described.constructors:
-                fields = [self.samples(it)[:] for it in self.setting.operations[name].arguments]
+                # Few different elements, so that they repeat.
+                arguments = self.setting.operations[name].arguments
+                fields = [self.samples(it)[: None if it == sort else 4] for it in arguments]
                 made = {
                     self.function(name)(*map(dice.choice, fields)): None
                     for _ in range(20 if all(fields) else 0)
                 }
                 new = [value for value in made if value not in found]
                 # The newest last: it is the largest, and the next round builds on it.
-                found += sorted(new)[-(6 if round_ < 3 else 3) :]
+                found += sorted(new)[-(8 if round_ < 4 else 3) :]
 
     def _any(self, sort: int, seed: object) -> Callable[..., Value]:
         """An arbitrary function into the sort."""
-        return lambda *given: random.Random(repr((seed, given))).choice(self.samples(sort))
+
+        def run(*given: Value) -> Value:
+            if not (choices := self.samples(sort)):
+                raise TooBig
+            return random.Random(repr((seed, given))).choice(choices)
+
+        return run
 
     def _tabulated(self, domain: int, function: Callable[[Value], Value]) -> Value:
         everything = self.elements(domain)
