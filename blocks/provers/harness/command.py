@@ -1,17 +1,23 @@
 """Any command as a prover."""
 
 import hashlib
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import Field, PrivateAttr
 
-from blocks.provers.harness.parser import Parser
+from blocks.provers.harness.parser import Parser, Step
 from blocks.provers.harness.programs import LEAN_TOOLS, SHELL, Programs, absolute, head, is_file
 from blocks.provers.harness.round import Round
 from blocks.provers.harness.runner import Harness
+from blocks.provers.harness.siblings import imported_by
+from lean.errors import Fault
 
 #: Programs that run the program in their arguments.
-_PREFIXES = ("env", "nice", "timeout", "stdbuf", "taskset")
+_PREFIXES = ("env", "nice", "timeout", "stdbuf", "taskset", "nohup", "setsid", "lake")
+#: What dash and Python say of a missing script. For a missing program the status is 127.
+_NO_SCRIPT = re.compile(": (0: cannot open|can't open file) ")
 
 
 class CommandProver(Harness):
@@ -46,12 +52,45 @@ class CommandProver(Harness):
         if SHELL.fullmatch(Path(first).name) or Path(first).name in _PREFIXES:
             for script in (*arguments, *map(head, files[:1])):
                 await programs.called_by(script)
-        self._argv, self._files = [str(found[0]) if found else first, *arguments], found + files
+        modules = sorted({module for file in found + files for module in imported_by(file)})
+        programs.visible.update(modules)
+        self._argv = [str(found[0]) if found else first, *arguments]
+        self._files = found + files + modules
 
     async def play(self, round: Round) -> None:
         # One stream, so that the transcript has output and errors in their order.
         argv = ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", *self._argv]
-        await round.follow(argv, Parser(), {"PYTHONUNBUFFERED": "1"})
+        await round.follow(argv, _CommandParser(round.job.solution), {"PYTHONUNBUFFERED": "1"})
+
+
+class _CommandParser(Parser):
+    """A command may end as it likes, but one that never began has not had a round."""
+
+    def __init__(self, solution: Path) -> None:
+        self._solution, self._stamp = solution, _stamp(solution)
+        self._start: list[str] = []
+
+    def read(self, lines: list[str]) -> Iterable[Step]:
+        self._start = (self._start + lines[:2])[:2]
+        return super().read(lines)
+
+    def failure(self, code: int, stderr: str) -> Exception | None:
+        said = "".join(self._start)[:300]
+        absent = len(self._start) == 1 and (code == 127 or (code == 2 and _NO_SCRIPT.search(said)))
+        if not absent or _stamp(self._solution) != self._stamp:
+            return None
+        return Fault(
+            f"The command did not start ({said}). It runs in a workspace of its own: give what "
+            "it needs as a word of `command`, or in `read`."
+        )
+
+
+def _stamp(file: Path) -> tuple[int, ...]:
+    try:
+        found = file.lstat()
+    except OSError:
+        return ()
+    return found.st_ino, found.st_size, found.st_mtime_ns
 
 
 def _hash(file: Path) -> str:

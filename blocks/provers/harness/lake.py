@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blocks.provers.harness.programs import launcher
+from blocks.provers.prover import SOLUTION
 from lean.challenge import Challenge
 from lean.library import local_sources
 from lean.project import Project
@@ -57,6 +58,9 @@ def furnish(workspace: Path, library: Path, project: Project, challenge: Challen
     _replace(workspace / "lakefile.toml", _lakefile(library, project))
     _replace(workspace / "lake-manifest.json", _manifest(library))
     _replace(workspace / "lean-toolchain", f"leanprover/lean4:v{project.toolchain.version}\n")
+    # The round before may have deleted it, or left a link, which the judge does not follow.
+    if (workspace / SOLUTION).is_symlink() or not (workspace / SOLUTION).exists():
+        _replace(workspace / SOLUTION, challenge.source)
     if prelude:
         _replace(workspace / PRELUDE, prelude)
 

@@ -11,7 +11,12 @@ MAX_ENTRY_CHARS = 20_000
 MAX_ROUND_CHARS = 20_000_000
 #: What an entry takes in the store beside its text.
 _ENTRY_OVERHEAD = 100
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|HEADERS|PROXY$", re.IGNORECASE)
+#: Not `MAX_TOKENS` or `AUTHOR`: their values, replaced in a solution, would break its proof.
+_SECRET_NAME = re.compile(
+    "(KEYS?|TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH(ORIZATION)?|HEADERS)(?![A-Z])"
+    "|(?<!NO_)PROXY$",
+    re.IGNORECASE,
+)
 
 
 def redacted(text: str, variables: Mapping[str, str], *, secrets_only: bool = False) -> str:

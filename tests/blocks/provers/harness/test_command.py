@@ -15,7 +15,7 @@ import pytest
 
 from blocks.provers.harness import CommandProver, transcript
 from lean.challenge import Challenge, Prelude
-from lean.errors import BadInput
+from lean.errors import BadInput, Fault
 from lean.process import NO_SANDBOX
 from lean.project import open_project
 from lean.verdict import Verdict
@@ -64,6 +64,39 @@ async def test_a_script_runs_under_the_users_interpreter_without_its_neighbours(
     assert await output(CommandProver(command=[sys.executable, str(script)]), job) == "['agent.py']"
 
 
+async def test_a_python_script_finds_the_modules_beside_it_that_it_imports(job, tmp_path):
+    folder = tmp_path / "mine"
+    write(folder / "unused.py", "")
+    write(folder / "tactics.py", "from kit.deep import BEST")
+    write(folder / "kit/deep.py", "BEST = 'omega'")
+    code = "import os, sys, tactics; print(tactics.BEST, *sorted(os.listdir(sys.path[0])))"
+    prover = CommandProver(command=[sys.executable, "-B", str(write(folder / "agent.py", code))])
+    assert await output(prover, job) == "omega agent.py kit tactics.py"
+
+
+async def test_a_command_that_never_began_is_a_fault_not_a_miss(job):
+    for line in ("./agent.sh", "sh agent.sh", f"{sys.executable} agent.py"):
+        with pytest.raises(Fault, match=r"did not start.*agent\."):
+            await shell(line).work(job)
+    for line in ("exit 127", "ls absent", "echo begun; absent", f"{PROVE}; absent"):
+        await shell(line).work(job)
+
+
+@pytest.mark.parametrize("spoil", ["rm Solution.lean", "ln -sf /etc/hosts Solution.lean"])
+async def test_a_solution_that_was_deleted_or_linked_starts_again_as_the_challenge(job, spoil):
+    await shell(spoil).work(job)
+    await shell(PROVE).work(job)
+    assert job.solution.read_text() == PROOF
+
+
+def test_a_setting_that_is_no_secret_is_not_replaced_in_a_solution(monkeypatch):
+    values = {"MAX_TOKENS": "400000", "AUTHOR": "Cantor", "HF_TOKEN": "hf-1234"}
+    for name, value in values.items():
+        monkeypatch.setenv(name, value)
+    prover = shell("true", env=list(values))
+    assert prover.redact("400000 Cantor hf-1234") == "400000 Cantor $HF_TOKEN"
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -71,8 +104,9 @@ async def test_a_script_runs_under_the_users_interpreter_without_its_neighbours(
         ["sh", "-c", "cat >/dev/null; X=1 my-agent --go"],
         ["calls-it"],
         ["env", "X=1", "my-agent"],
+        ["lake", "env", "my-agent"],
     ],
-    ids=["by name", "in a shell line", "in a shell script", "after env"],
+    ids=["by name", "in a shell line", "in a shell script", "after env", "after lake env"],
 )
 async def test_a_program_linked_into_a_home_folder_runs_in_its_environment(
     job, tmp_path, monkeypatch, command
