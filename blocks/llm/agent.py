@@ -15,7 +15,7 @@ from blocks.llm.conversation import Conversation
 from blocks.llm.endpoint import Invalid
 from blocks.provers.prover import Job
 from lean.challenge import digest
-from lean.errors import BadInput
+from lean.errors import BadInput, Fault
 from lean.tools.catalog import FILE_TOOLS, JUDGE_TOOLS, LEAN_TOOLS, SEARCH_TOOLS
 from lean.tools.proving import ruling, verdict_on
 from lean.tools.tool import Output, Tool, Workspace, call, clipped
@@ -29,7 +29,7 @@ IDLE_TURNS = 4
 SETBACKS = 3
 _SEARCHES_IN_A_ROW = 8
 
-_CUT = "Your reply was cut off, and its unfinished part was not run. Take a smaller step."
+_CUT = "Your reply was cut off or malformed, and that part was not run. Take a smaller step."
 _REPEATED = "You made this very call on this very file before. Change your approach.\n\n"
 _SPIRAL = "That is many searches in a row. State the fact as a lemma, and prove it yourself."
 
@@ -173,6 +173,9 @@ class _Agent:
         except Invalid as refusal:
             if len(conversation.messages) == 1:
                 raise BadInput(str(refusal)) from None
+            # Short conversations are refused too, so the model has not had a fair round.
+            if self.setbacks + 1 >= SETBACKS:
+                raise Fault(str(refusal)) from None
         else:
             if reply.stop_reason not in ("refusal", "model_context_window_exceeded"):
                 return reply
@@ -254,11 +257,12 @@ class _Agent:
         """Trade the history for notes. We do it ourselves, so that it works on any endpoint."""
         self._tell(self.handover_prompt)
         reply = await self._next_reply(role="compaction")
-        if reply and reply.text.strip():
-            self.conversation.handover = reply.text
-        self.conversation.forget()
         self.seen.clear()
-        await self._save()
+        # After a refused call the stored history stays, in case that the next is refused too.
+        if reply:
+            self.conversation.handover = reply.text.strip() or self.conversation.handover
+            self.conversation.forget()
+            await self._save()
 
     def _tell(self, text: str) -> None:
         self._say("user", text)

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import anthropic
-import httpx2
 import tenacity
-from anthropic.types import Message, MessageParam, StopReason, ToolParam, Usage
+from anthropic.types import MessageParam, StopReason, ToolParam
 
-from blocks.llm.endpoint import Endpoint, Passing, failure
+from blocks.llm.arrival import BYTES_PER_TOKEN as BYTES_PER_TOKEN
+from blocks.llm.arrival import FAILURES, FINISHED, Arrival, whole_blocks
+from blocks.llm.endpoint import Endpoint, Passing, failure, unsent
 from blocks.llm.prices import Price, Tokens
 from blocks.trace import Trace
 from lean.errors import BadInput, Fault
@@ -25,12 +25,12 @@ from warehouse.records import Entry, LlmCall
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 TRIES = 8
-#: For text that the server did not count. Lean's symbols make tokens short.
-BYTES_PER_TOKEN = 3
+#: For a server that has never answered this process: no work is under way that waiting would save.
+FIRST_TRIES = 5
 _LONGEST_WAIT = 300
 _backoff = tenacity.wait_exponential_jitter(initial=1, max=60, jitter=0.5)
-# The SDK raises the last three for events that are malformed or out of order.
-_FAILURES = (anthropic.AnthropicError, httpx2.HTTPError, ValueError, RuntimeError, IndexError)
+#: The addresses that have answered.
+_answered: set[str | None] = set()
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
-    stop_reason: StopReason
+    stop_reason: StopReason | None
     #: The blocks that arrived whole, as they are to be sent back.
     content: list[Any]
     tokens: Tokens
@@ -60,7 +60,7 @@ class Reply:
 
     @property
     def complete(self) -> bool:
-        return self.stop_reason in ("end_turn", "stop_sequence", "tool_use")
+        return self.stop_reason in FINISHED
 
     @property
     def turn(self) -> list[MessageParam]:
@@ -76,37 +76,59 @@ class Model:
 
     async def reply(self, trace: Trace, request: Request) -> Reply:
         """Raises `OverBudget`, `BadInput`, or `Fault` once passing failures have not passed."""
+        tries = TRIES if self.endpoint.base_url in _answered else FIRST_TRIES
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(Passing),
             wait=_wait,
-            stop=tenacity.stop_after_attempt(TRIES),
+            stop=tenacity.stop_after_attempt(tries),
             reraise=True,
         )
         try:
             reply: Reply = await retrying(self._try, trace, request)
         except Passing as last:
-            raise Fault(f"{self.name} failed {TRIES} times ({last}). Try again later.") from None
+            raise Fault(f"{self.name} failed {tries} times ({last}). Try again later.") from None
+        _answered.add(self.endpoint.base_url)
         return reply
 
     async def _try(self, trace: Trace, request: Request) -> Reply:
         async with self.endpoint.slots, self.endpoint.client() as client:
             # Inside the limit, so that a call which waited sees what was spent meanwhile.
             trace.meter.admit()
-            call = _Call(self, request)
+            arrival, started = Arrival(self.arguments(request)), time.monotonic()
+            error: str | None = "cancelled"
+            free = False
             try:
-                reply = await call.stream(client)
-            except _FAILURES as error:
-                meaning = failure(error, client)
-                call.failed(error, str(meaning))
+                message = await arrival.receive(client)
+                reply = Reply(message.stop_reason, whole_blocks(message), arrival.tokens)
+            except FAILURES as cause:
+                meaning = failure(cause, client)
+                refused = unsent(cause) or isinstance(cause, anthropic.APIStatusError)
+                error, free = str(meaning), refused and arrival.message is None
                 raise meaning from None
             else:
+                error = None
                 _transcribe(trace, request, reply)
                 return reply
             finally:
-                if call.error:
-                    note = f"The call failed: {call.error}"
+                if error:
+                    note = f"The call failed: {error}"
                     trace.say(Entry(role="note", text=note, name=request.speaker))
-                await asyncio.shield(trace.called(call.record()))
+                trace.cost_complete &= free or arrival.exact
+                row = LlmCall(
+                    role=request.role,
+                    model=self.name,
+                    prompt_hash=request.prompt_hash,
+                    seconds=time.monotonic() - started,
+                    stop_reason=arrival.message.stop_reason if arrival.message else None,
+                    error=error,
+                    # A request that was sent and never answered may have been billed.
+                    **(self._bill(arrival.tokens) if arrival.message or free else {}),
+                )
+                await asyncio.shield(trace.called(row))
+
+    def _bill(self, tokens: Tokens) -> dict[str, Any]:
+        counts = {f"{kind}_tokens": count for kind, count in vars(tokens).items()}
+        return counts | {"cost_usd": self.price.cost(tokens)}
 
     def arguments(self, request: Request) -> dict[str, Any]:
         cached = {"cache_control": {"type": "ephemeral"}}
@@ -139,86 +161,6 @@ def _wait(state: tenacity.RetryCallState) -> float:
         case Passing(retry_after=float(asked)):
             return min(asked, _LONGEST_WAIT)
     return _backoff(state)
-
-
-class _Call:
-    """One request, and as much of its answer as has arrived."""
-
-    def __init__(self, model: Model, request: Request) -> None:
-        self.model = model
-        self.request = request
-        self.started = time.monotonic()
-        self.message: Message | None = None
-        self.streamed_bytes = 0
-        self.error: str | None = "cancelled"
-        self.unbilled = False
-
-    async def stream(self, client: anthropic.AsyncAnthropic) -> Reply:
-        async with client.messages.stream(**self.model.arguments(self.request)) as events:
-            async for event in events:
-                self.message = events.current_message_snapshot
-                if event.type == "content_block_delta":
-                    for kind in ("text", "thinking", "partial_json"):
-                        self.streamed_bytes += len(getattr(event.delta, kind, "").encode())
-        if not (self.message and self.message.stop_reason):
-            raise httpx2.ReadError("the stream ended before the reply did")
-        self.error = None
-        return Reply(self.message.stop_reason, _whole_blocks(self.message), self._tokens())
-
-    def failed(self, error: Exception, meaning: str) -> None:
-        self.error = meaning
-        unsent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
-        self.unbilled = unsent or isinstance(error, anthropic.APIStatusError)
-
-    def _tokens(self) -> Tokens:
-        if self.message is None:
-            return Tokens()
-        tokens = _counted(self.message.usage)
-        if self.message.stop_reason:
-            return tokens
-        # The server counts the output only at the end of a stream.
-        streamed = math.ceil(self.streamed_bytes / BYTES_PER_TOKEN)
-        return replace(tokens, output=max(tokens.output, streamed))
-
-    def record(self) -> LlmCall:
-        tokens = self._tokens()
-        counts = {f"{kind}_tokens": count for kind, count in vars(tokens).items()}
-        spent: dict[str, Any] = counts | {"cost_usd": self.model.price.cost(tokens)}
-        return LlmCall(
-            role=self.request.role,
-            model=self.model.name,
-            prompt_hash=self.request.prompt_hash,
-            seconds=time.monotonic() - self.started,
-            stop_reason=self.message.stop_reason if self.message else None,
-            error=self.error,
-            # A request that was sent and never answered may have been billed.
-            **(spent if self.message or self.unbilled else {}),
-        )
-
-
-def _counted(usage: Usage) -> Tokens:
-    hour = usage.cache_creation.ephemeral_1h_input_tokens if usage.cache_creation else 0
-    return Tokens(
-        input=usage.input_tokens or 0,
-        output=usage.output_tokens or 0,
-        cache_read=usage.cache_read_input_tokens or 0,
-        cache_write_5m=max((usage.cache_creation_input_tokens or 0) - hour, 0),
-        cache_write_1h=hour,
-    )
-
-
-def _whole_blocks(message: Message) -> list[Any]:
-    blocks = [block.to_dict(mode="json", exclude_none=True) for block in message.content]
-    if message.stop_reason == "refusal":
-        return []
-    # A tool call that was cut looks whole, but has lost arguments.
-    if message.stop_reason not in ("end_turn", "stop_sequence", "tool_use"):
-        blocks = blocks if blocks[-1:] and blocks[-1]["type"] == "text" else blocks[:-1]
-    # The API takes neither blank text nor a turn that ends in thinking.
-    blocks = [block for block in blocks if block["type"] != "text" or str(block["text"]).strip()]
-    while blocks and blocks[-1]["type"] not in ("text", "tool_use"):
-        blocks.pop()
-    return blocks
 
 
 def _transcribe(trace: Trace, request: Request, reply: Reply) -> None:

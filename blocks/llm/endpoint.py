@@ -1,14 +1,19 @@
 """A server that speaks the Messages API: its client, its limit, and what its failures mean."""
 
 import asyncio
+import re
 import weakref
 from dataclasses import dataclass, field
 
 import anthropic
+import httpx2
 
 from lean.errors import BadInput
 
 _SHORTEST_SECRET = 6
+_PREFLIGHT_SECONDS = 30
+#: The API answers 400 for these too, though the request is not to blame.
+_NO_CREDIT = re.compile("credit balance|usage limit", re.IGNORECASE)
 _slots: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, dict[int, asyncio.Semaphore]] = (
     weakref.WeakKeyDictionary()
 )
@@ -24,6 +29,10 @@ class Passing(Exception):
 
 class Invalid(BadInput):
     """The server will never take this request. A shorter conversation may be taken."""
+
+
+class NoMessage(ValueError):
+    """A successful answer that is something else, such as a web page."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,8 @@ class Endpoint:
             )
         except anthropic.AnthropicError as error:
             raise BadInput(f"Claude's credentials cannot be read: {error}") from None
+        except httpx2.InvalidURL:
+            raise BadInput("ANTHROPIC_BASE_URL is not a URL. Mend it.") from None
         if not (client.api_key or client.auth_token or client.credentials):
             raise BadInput("Claude needs an API key. Set ANTHROPIC_API_KEY.")
         return client
@@ -57,18 +68,23 @@ class Endpoint:
     async def preflight(self, model: str) -> dict[str, str]:
         async with self.client(retries=2) as client:
             try:
-                await client.models.retrieve(model, timeout=30)
+                async with asyncio.timeout(_PREFLIGHT_SECONDS):
+                    await client.models.retrieve(model)
             except (anthropic.AuthenticationError, anthropic.CredentialsError) as error:
                 raise failure(error, client) from None
-            except anthropic.APIConnectionError:
-                address = client.base_url.netloc.decode()
-                raise BadInput(
-                    f"Cannot reach {address}. Check the network and ANTHROPIC_BASE_URL."
-                ) from None
-            except anthropic.APIError:
-                # Gateways and local servers need not describe their models.
-                pass
+            except (anthropic.APIError, ValueError, TimeoutError) as error:
+                # Any other failure passes: gateways and local servers need not describe models.
+                if unsent(error):
+                    address = client.base_url.netloc.decode()
+                    raise BadInput(
+                        f"Cannot reach {address}. Check the network and ANTHROPIC_BASE_URL."
+                    ) from None
         return {"anthropic": anthropic.__version__}
+
+
+def unsent(error: Exception) -> bool:
+    causes = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+    return isinstance(error.__cause__, causes)
 
 
 def failure(error: Exception, client: anthropic.AsyncAnthropic) -> Passing | BadInput:
@@ -80,10 +96,12 @@ def failure(error: Exception, client: anthropic.AsyncAnthropic) -> Passing | Bad
     said = " ".join(said.split())[:400].rstrip(".")
     if isinstance(error, anthropic.AuthenticationError | anthropic.CredentialsError):
         return BadInput(f"The API key was refused ({said}). Check ANTHROPIC_API_KEY.")
+    if isinstance(error, NoMessage):
+        return BadInput(f"The server's answer is no message ({said}). Check ANTHROPIC_BASE_URL.")
     if not isinstance(error, anthropic.APIStatusError):
         return Passing(f"{type(error).__name__}: {said}")
     status = error.status_code
-    if status in (400, 413, 422):
+    if status in (400, 413, 422) and not _NO_CREDIT.search(said):
         return Invalid(f"The API refuses the request ({status}: {said}). See docs/claude.md.")
     if 300 <= status < 500 and status not in (408, 409, 429, 499):
         return BadInput(

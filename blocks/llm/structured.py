@@ -1,5 +1,7 @@
 """Asks a model one question, and gets an answer of a given shape or none."""
 
+import json
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -58,13 +60,15 @@ async def ask(
             break
         messages += reply.turn
         if not reply.complete:
-            text = "Your answer was cut off. Think less, and answer more briefly."
+            text = "Your answer was cut off or malformed. Think less, and answer more briefly."
             continue
         try:
-            answer = question.shape.model_validate_json(reply.text)
+            answer = question.shape.model_validate_json(_json_in(reply.text))
         except ValidationError as error:
             problems = error.json(include_url=False, include_input=False)[:2000]
-            text = "Answer again, with JSON alone.\n\n" + sections(problems=problems)
+            # A server that ignores the requested format has not shown the schema to its model.
+            wanted = sections(problems=problems, schema=json.dumps(schema))
+            text = f"Answer again, with JSON alone.\n\n{wanted}"
             continue
         objection = await review(answer) if review else None
         if not objection:
@@ -72,3 +76,9 @@ async def ask(
         text = objection
     trace.say(Entry(role="note", text="No answer was accepted.", name=question.speaker))
     return None
+
+
+def _json_in(text: str) -> str:
+    """Without the fence or the words that a model puts around it when no schema binds it."""
+    opening = re.search(r'\{\s*"', text)
+    return text[opening.start() : text.rfind("}") + 1] if opening else text

@@ -11,6 +11,7 @@ from blocks.llm.structured import Question, ask
 from blocks.meter import OverBudget
 from blocks.theorists.portrait import foundation, listed, state
 from blocks.theorists.theorist import Conjecture, Desk, Theorist
+from lean.errors import Fault
 from lean.statement import Unfit
 from lean.tools.tool import clipped
 from prompts.loader import sections
@@ -101,9 +102,15 @@ class ClaudeTheorist(Theorist, UsesClaude):
         for start in range(0, len(desk.open), _BATCH):
             batch = {each.name: each for each in desk.open[start : start + _BATCH]}
             lines = "\n".join(clipped(listed(each), 1000) for each in batch.values())
-            answer = await self._ask(
-                desk, "open_problem_prioritizer", sections(to_rate=lines), Ratings
-            )
+            try:
+                answer = await self._ask(
+                    desk, "open_problem_prioritizer", sections(to_rate=lines), Ratings
+                )
+            except (OverBudget, Fault):
+                # The ratings that are paid for are kept.
+                if rated:
+                    break
+                raise
             ratings = answer.ratings if answer else []
             rated |= {each.name: each.priority for each in ratings if each.name in batch}
         return rated
@@ -138,7 +145,7 @@ class ClaudeTheorist(Theorist, UsesClaude):
 
         try:
             await self._ask(desk, role, subject, Proposals, review)
-        except OverBudget:
+        except (OverBudget, Fault):
             # What is paid for is kept, unless a resumed run could still make it complete.
             if wanted or not sieve.kept:
                 raise

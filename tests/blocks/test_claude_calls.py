@@ -7,7 +7,8 @@ import threading
 import pytest
 
 from blocks.claude import Claude
-from blocks.llm.calls import TRIES, Request, _Call
+from blocks.llm.arrival import Arrival
+from blocks.llm.calls import FIRST_TRIES, TRIES, Request
 from blocks.llm.prices import Tokens, price_of
 from blocks.meter import Meter, OverBudget
 from blocks.provers.claude import ClaudeProver
@@ -93,13 +94,19 @@ async def test_rate_limits_and_overload_are_waited_out_and_recorded_as_free(monk
 
 
 async def test_lasting_overload_is_a_fault(monkeypatch, trace):
-    with serving(monkeypatch, lambda _: fail(529)), pytest.raises(Fault, match="529"):
+    monkeypatch.setattr("blocks.llm.calls._answered", set())
+    with serving(monkeypatch, [*[fail(529)] * FIRST_TRIES, say("Hi."), *[fail(529)] * TRIES]):
+        with pytest.raises(Fault, match=f"{FIRST_TRIES} times .529"):
+            await reply(trace)
         await reply(trace)
-    assert len(await calls(trace)) == TRIES
+        with pytest.raises(Fault, match=f"{TRIES} times .529"):
+            await reply(trace)
+    assert len(await calls(trace)) == FIRST_TRIES + 1 + TRIES
 
 
 @pytest.mark.parametrize("fault", ["error", "cut", "drop"])
 async def test_a_broken_stream_is_paid_for_and_asked_again(monkeypatch, trace, fault):
+    monkeypatch.setattr("blocks.llm.calls._backoff", lambda _: 0)
     with serving(monkeypatch, [say("x" * 300).but(fault=fault), say("Whole.")]) as server:
         assert (await reply(trace)).text == "Whole."
     broken, whole = await calls(trace)
@@ -107,13 +114,14 @@ async def test_a_broken_stream_is_paid_for_and_asked_again(monkeypatch, trace, f
     assert broken.cache_write_5m_tokens == server.served[0]["cache_write_5m_tokens"]
     assert broken.output_tokens == 100
     assert trace.meter.spent == pytest.approx(broken.cost_usd + whole.cost_usd)
+    assert not trace.cost_complete
 
 
 async def test_a_call_cancelled_in_mid_stream_is_recorded(monkeypatch, trace):
     with serving(monkeypatch, [say("x" * 300).but(fault="hang")]):
         # Held here, to see when the client has read what was sent.
-        call = _Call(await ClaudeProver().connect(), HELLO)
-        monkeypatch.setattr("blocks.llm.calls._Call", lambda *_: call)
+        call = Arrival((await ClaudeProver().connect()).arguments(HELLO))
+        monkeypatch.setattr("blocks.llm.calls.Arrival", lambda *_: call)
         task = asyncio.create_task(reply(trace))
         await until(lambda: call.streamed_bytes == 300)
         task.cancel()
@@ -130,6 +138,12 @@ async def test_a_block_that_was_cut_is_dropped(monkeypatch, trace, cut):
         answer = await reply(trace)
     assert not answer.complete
     assert [block["name"] for block in answer.content] == ["check"]
+
+
+async def test_a_reply_that_broke_its_schema_is_discarded(monkeypatch, trace):
+    broken = (use("check") + say("Hm.")).but(stop_reason="schema_enforcement_failed")
+    with serving(monkeypatch, [broken]):
+        assert (await reply(trace)).content == []
 
 
 async def test_retries_stop_at_the_cap(monkeypatch, recorder):

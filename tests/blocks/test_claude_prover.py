@@ -13,7 +13,7 @@ from blocks.provers.claude import ClaudeProver
 from blocks.provers.prover import Job
 from flows.attempt import Assignment, attempt
 from lean.challenge import Challenge, Prelude
-from lean.errors import BadInput
+from lean.errors import BadInput, Fault
 from tests.messages.script import fail, say, solve, think, use
 from tests.messages.server import KEY, serving
 from tests.warehouse.stores import all_text
@@ -136,11 +136,26 @@ async def test_a_model_that_keeps_refusing_has_given_up(monkeypatch, job):
 
 async def test_an_empty_account_ends_the_run_and_keeps_the_conversation(monkeypatch, job):
     broke = fail(400, "Your credit balance is too low")
-    with serving(monkeypatch, [use("read_file"), broke, broke, SURRENDER]) as server:
+    with serving(monkeypatch, [use("read_file"), broke, SURRENDER]) as server:
         with pytest.raises(BadInput, match="credit balance"):
             await run(job)
         await run(job)
     assert server.asked[-1].turn == 1
+
+
+async def test_a_server_that_takes_no_tool_result_is_a_fault_not_a_miss(monkeypatch, job):
+    script = [use("read_file"), fail(400, "unknown block")] * agent.SETBACKS
+    with serving(monkeypatch, script), pytest.raises(Fault, match="unknown block"):
+        await run(job)
+
+
+async def test_a_history_is_not_lost_to_a_server_that_refuses_everything(monkeypatch, job):
+    long = use("read_file").but(output_tokens=130_000)
+    with serving(monkeypatch, [long, fail(400), fail(400), say("Notes."), SURRENDER]) as server:
+        with pytest.raises(BadInput):
+            await run(job)
+        await run(job)
+    assert server.asked[3].turn == 1
 
 
 async def test_a_long_conversation_is_traded_for_notes(monkeypatch, job):

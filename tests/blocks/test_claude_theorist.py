@@ -10,7 +10,7 @@ from blocks.theorists.theorist import Conjecture, Desk, Lemma
 from lean.challenge import Prelude
 from lean.errors import BadInput
 from prompts.loader import load
-from tests.messages.script import answer, say
+from tests.messages.script import answer, fail, say
 from tests.messages.server import serving
 from warehouse.records import LlmCall
 
@@ -52,6 +52,22 @@ async def test_good_proposals_survive_a_cap_that_stops_their_repair(monkeypatch,
     desk.trace.meter = Meter(1e-6)
     with serving(monkeypatch, [proposing(EVEN, BROKEN)]):
         assert await ClaudeTheorist().seed(desk) == [EVEN]
+
+
+async def test_what_is_paid_for_survives_an_outage(monkeypatch, desk):
+    first = iter([proposing(EVEN, BROKEN)])
+    with serving(monkeypatch, lambda _: next(first, fail(529))):
+        assert await ClaudeTheorist().seed(desk) == [EVEN]
+        first = iter([answer(ratings=[{"name": "bound_0", "priority": "low"}])])
+        many = replace(desk, open=list(map(bound, range(150))))
+        assert await ClaudeTheorist().prioritize(many) == {"bound_0": "low"}
+
+
+async def test_a_server_that_ignores_the_format_is_told_it_and_may_wrap_it(monkeypatch, desk):
+    script = [say("Halve it."), say('For {n}:\n```json\n{"plan": "Halve {n}."}\n```\nDone.')]
+    with serving(monkeypatch, script) as server:
+        assert await ClaudeTheorist().plan(desk, EVEN) == "Halve {n}."
+    assert '"required": ["plan"]' in server.asked[1].last
 
 
 async def test_a_malformed_or_cut_answer_is_asked_for_again(monkeypatch, desk):
