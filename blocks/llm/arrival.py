@@ -72,7 +72,11 @@ class Arrival:
             found = None
         if not (isinstance(found, dict) and isinstance(found.get("content"), list)):
             raise NoMessage(body.decode(errors="replace"))
-        self.message = Message.construct(**found | {"usage": found.get("usage") or {}})
+        self.message = Message.construct(
+            content=found["content"],
+            usage=found.get("usage") or {},
+            stop_reason=found.get("stop_reason"),
+        )
         self.streamed_bytes = _size(found["content"])
         _close(self.message)
 
