@@ -95,7 +95,7 @@ def _canonical(statement: Term, derivation: Iterable[Term]) -> Substitution:
 
 
 def _stops(*chains: Chain) -> Iterator[Term]:
-    return (term for chain in chains for link in chain for term in link[:2])  # type: ignore[misc]
+    return (term for chain in chains for link in chain for term in link[:2])
 
 
 class Completion:
@@ -244,7 +244,7 @@ class Completion:
             link := rewriter.instance(waiting.left, waiting.right)
         ):
             waiting = waiting.moved((link,), ())
-        statement = ("", waiting.left, waiting.right, self._normal_rest(waiting.rest))
+        statement: Term = ("", waiting.left, waiting.right, self._normal_rest(waiting.rest))
         chains = (*waiting.proofs, waiting.from_left, waiting.from_right)
         values = _canonical(statement, [*waiting.values.values(), *_stops(*chains)])
         self._budget.spend(8 + 4 * sum(map(len, chains)))

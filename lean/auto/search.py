@@ -83,9 +83,11 @@ class Search:
         if proof := await self._close(goal, tactics.portfolio(goal, 0)):
             return proof
         if goal.safe:
-            if proof := await self._move(goal, goal.safe, level, depth, inner):
-                return proof
-            return await self._close(goal, tactics.portfolio(goal, level))
+            proof = await self._move(goal, goal.safe, level, depth, inner)
+            # The halves of an equivalence may need each other in the induction hypothesis.
+            if not proof and goal.safe.tactic == "constructor" and goal.inductions and not inner:
+                proof = await self._take_apart(goal, level, depth, inner)
+            return proof or await self._close(goal, tactics.portfolio(goal, level))
         proof = None
         if level and not computes:
             proof = await self._first_order(goal, strategies.THOROUGH, scale)
@@ -113,13 +115,16 @@ class Search:
             moves += [*case_splits(goal)[: 3 * level], *applications(goal)]
         else:
             moves = goal.inductions[:2] or goal.splits[:1]
+        for lemma in generalizations(goal, shared=True)[:level] if inner else ():
+            if proof := await self._with_lemma(goal, *lemma, depth):
+                return proof
         for move in moves:
             # A split of a finite type cannot go on for ever.
             finite = not goal.inductions and move.alternatives
             if proof := await self._move(goal, move, level, depth - (not finite), True):
                 return proof
-        for lemma in generalizations(goal)[: level + 1] if inner and level else ():
-            if proof := await self._with_lemma(goal, *lemma, level, depth):
+        for lemma in generalizations(goal, shared=False)[:level] if inner else ():
+            if proof := await self._with_lemma(goal, *lemma, depth):
                 return proof
         return None
 
@@ -154,12 +159,13 @@ class Search:
         return options[found["index"]] if found else move.filled(proofs)
 
     async def _with_lemma(
-        self, goal: Goal, name: str, statement: str, level: int, depth: int
+        self, goal: Goal, name: str, statement: str, depth: int
     ) -> list[str] | None:
         """Prove the goal from a more general statement, and that by an induction of its own."""
         stated = f"have {name} : {statement} := ?_"
+        self._say(f"`{goal.target}`: guessing `{statement}`")
         rest = await self._solve((*goal.route, (stated, 0)), 0, 0, True)
-        proof = rest and await self._solve((*goal.route, (stated, 1)), level, depth, False)
+        proof = rest and await self._solve((*goal.route, (stated, 1)), 0, depth, False)
         return proof and [f"have {name} : {statement} := by", *indented(proof), *(rest or ())]
 
     def _is_new(self, goal: Goal, attempt: object) -> bool:
@@ -225,7 +231,7 @@ class Search:
         """The first that Lean accepts, without the hints that it does not need."""
         if not (found := await self._first(goal, options)):
             return None
-        tactic = options[found["index"]]
+        tactic: Tactic = options[found["index"]]
         if tactic.template == "exact?":
             lines = tactics.suggestion(found["said"])
             return await self._accepted(goal, [Tactic(line, (), 20_000) for line in lines])

@@ -36,7 +36,6 @@ def _fertilized(equation: Term, hypotheses: list[Clause]) -> Iterator[Term]:
         for path, part in terms.subterms(equation):
             if path and (values := terms.match(source, part)) is not None:
                 yield terms.replace(equation, path, terms.substitute(target, values))
-                break
 
 
 def _peeled(vocabulary: Vocabulary, equation: Term) -> Term:
@@ -66,8 +65,11 @@ def _abstracted(vocabulary: Vocabulary, equation: Term, shared: bool) -> Term:
     return (EQ, *map(visit, terms.arguments(equation)))
 
 
-def generalizations(goal: Goal) -> list[tuple[str, str]]:
-    """Names and statements of lemmas, of which the rest of an inductive step is an instance."""
+def generalizations(goal: Goal, *, shared: bool) -> list[tuple[str, str]]:
+    """Names and statements of lemmas, of which the rest of an inductive step is an instance.
+
+    With `shared`, those in which a variable stands for a call that both sides have.
+    """
     vocabulary, equation = goal.problem.vocabulary, goal.problem.goal
     if equation is None or terms.head(equation) != EQ or not goal.inductions:
         return []
@@ -78,7 +80,9 @@ def generalizations(goal: Goal) -> list[tuple[str, str]]:
         equation = evaluate(equation)
         for rest in list(_fertilized(equation, hypotheses)) or [equation]:
             rest = _peeled(vocabulary, evaluate(rest))
-            found += [_abstracted(vocabulary, rest, shared) for shared in (True, False)]
+            plain, bold = (_abstracted(vocabulary, rest, each) for each in (False, True))
+            if not shared or bold != plain:
+                found.append(bold if shared else plain)
     name = next(fresh_names(["key"], goal.locals))
     lemmas = []
     for lemma in sorted(dict.fromkeys(found), key=terms.size):
@@ -100,7 +104,7 @@ def case_splits(goal: Goal) -> list[Move]:
     if goal.problem.goal is None:
         return []
     parts = dict.fromkeys(part for _, part in terms.subterms(goal.problem.goal))
-    known = {it.conclusion for it in _clauses(goal, "hypothesis")}
+    known: set[object] = {it.conclusion for it in _clauses(goal, "hypothesis")}
     elements = [
         (name,)
         for name, it in vocabulary.symbols.items()

@@ -78,7 +78,7 @@ def applying(
     vocabulary = clausifier.vocabulary
     clauses += [replace(clause, literal=False) for clause in computed]
     found = direct.chain_backward(vocabulary, goals + clauses, budget, deepest)
-    return found and Derivation(vocabulary, found)
+    return Derivation(vocabulary, found) if found else None
 
 
 def rewriting(
@@ -145,7 +145,7 @@ def completing(
     else:
         greater = order.knuth_bendix(ranks, unary[0] if len(unary) == 1 and not directed else None)
     found = Completion(extended, goals + clauses, greater, budget).run()
-    return found and Derivation(vocabulary, found, names)
+    return Derivation(vocabulary, found, names) if found else None
 
 
 #: Each with its name in transcripts, and its seconds on a whole theorem.

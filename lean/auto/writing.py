@@ -32,15 +32,31 @@ def fresh_names(stems: Sequence[str], taken: Iterable[str], start: int = 0) -> I
     return (name for suffix in suffixes for stem in stems if (name := stem + suffix) not in taken)
 
 
-def _grouped(text: str) -> str:
+def _gaps(text: str) -> list[int]:
+    """The spaces that stand outside all brackets."""
     depths = itertools.accumulate((char in "(⟨[‹") - (char in ")⟩]›") for char in text)
-    loose = any(char == " " and not depth for char, depth in zip(text, depths, strict=True))
-    return f"({text})" if loose else text
+    return [at for at, depth in enumerate(depths) if text[at] == " " and not depth]
+
+
+def _grouped(text: str) -> str:
+    return f"({text})" if _gaps(text) else text
+
+
+def _wrapped(line: str) -> list[str]:
+    """A long `exact`, broken between its arguments."""
+    rows = []
+    if line.startswith("exact "):
+        while len(line) > WIDTH and (gaps := [it for it in _gaps(line) if 6 < it < WIDTH]):
+            rows.append(line[: gaps[-1]])
+            line = " " + line[gaps[-1] :]
+    return [*rows, line]
 
 
 def _by_rfl(step: Step) -> bool:
     premise = step.use.clause.premise
-    return bool(premise and premise.by_rfl)
+    if not (premise and premise.by_rfl and premise.formula):
+        return False
+    return terms.head(terms.opened(premise.formula)[1]) == EQ
 
 
 def is_calc(lines: Sequence[str]) -> bool:
@@ -94,7 +110,7 @@ class Writer:
         else:
             text = self._cite(main)
             body = [f"exact {text[1:-1] if text.startswith('(Or.') else text}"]
-        return lines + self._ahead + body
+        return lines + self._ahead + [row for line in body for row in _wrapped(line)]
 
     def _enter(self, variables: list[int]) -> None:
         self._names = dict(zip(variables, fresh_names("xyzwuv", self._taken), strict=False))
