@@ -1,6 +1,7 @@
 """The prover that needs no model: `lean.auto` on each target in turn."""
 
 import re
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from lean.auto.prove import Effort, prove
 from warehouse.records import Entry
 
 _NAME = re.compile(r"[^\W\d][\w']*(?:\.[^\W\d][\w']*)*")
+_SHUNNED = re.compile("^Do not cite .*", re.MULTILINE)
 _MAX_NAMES = 200
 
 
@@ -33,20 +35,23 @@ class SymbolicProver(Prover):
         description="When to give up. `auto` is `normal` in a construction, and `high` elsewhere.",
     )
 
-    def _passes(self, job: Job) -> list[Effort]:
-        if self.effort != "auto":
-            last: Effort = self.effort
-        else:
-            last = "normal" if job.challenge.prelude else "high"
+    def _passes(self, job: Job) -> list[tuple[Effort, Selection]]:
+        usual: Effort = "normal" if job.challenge.prelude else "high"
+        last = usual if self.effort == "auto" else self.effort
+        first: Effort = "quick" if last == "quick" else "normal"
+        named = _names_in(_SHUNNED.sub("", job.plan))
+        shunned = _names_in(" ".join(_SHUNNED.findall(job.plan)))
+        selection = Selection(axioms=job.challenge.axioms, also=named)
+        passes = [(first, replace(selection, without=shunned))] if shunned else []
         # One hard theorem must not use up the time of the easy ones after it.
-        several = len(job.challenge.theorems) > 1 and last in ("high", "max")
-        return ["normal", last] if several else [last]
+        if len(job.challenge.theorems) > 1 and first != last:
+            passes.append((first, selection))
+        return [*passes, (last, selection)]
 
     async def work(self, job: Job) -> None:
         challenge = job.challenge
-        selection = Selection(axioms=challenge.axioms, also=_names_in(job.plan))
         source, pending = challenge.source, list(challenge.theorems)
-        for effort in self._passes(job):
+        for effort, selection in self._passes(job):
             for theorem in list(pending):
                 notes: list[str] = []
                 try:

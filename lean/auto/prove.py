@@ -22,7 +22,7 @@ Effort = Literal["step", "quick", "normal", "high", "max"]
 
 _LEVELS = {"step": 0, "quick": 1, "normal": 2, "high": 3, "max": 4}
 #: For each level: the sizes of the models that are looked for, and the seconds for that.
-_MODELS = ((range(1, 4), 0.15), (range(1, 7), 1.5), (range(5, 10), 8.0), (range(6, 13), 60.0))
+_MODELS = ((range(1, 4), 0.15), (range(1, 7), 1.5), (range(5, 10), 4.0), (range(6, 13), 60.0))
 _TRIES = (120, 1500)
 _BLANK = ":= by\n  sorry"
 

@@ -18,8 +18,8 @@ from lean.auto.tactics import Tactic
 from lean.auto.writing import Unwritable, Writer, indented
 
 #: The seconds that each level may spend, as the searches count them rather than by the clock.
-ALLOWANCE = (1.5, 4.0, 30.0, 150.0)
-_SCALE = (1, 1, 6, 30)
+ALLOWANCE = (1.5, 4.0, 15.0, 150.0)
+_SCALE = (1, 1, 3, 30)
 _QUERY_COST = 0.02
 #: A goal inside an induction or a case gets this share of a whole theorem's search.
 _INNER_SHARE = 0.3

@@ -139,6 +139,7 @@ mutual
 
 /-- The symbol for `value`, a function of `arity` elements. -/
 partial def symbolOf (value : Expr) (arity : Nat) : M Symbol := do
+  let value ← instantiateMVars value
   if let some index := (← get).seen[value]? then return (← get).symbols[index]!
   requireClosed value
   let index ← forallBoundedTelescope (← inferType value) arity fun xs result => do
@@ -160,8 +161,10 @@ partial def symbolOf (value : Expr) (arity : Nat) : M Symbol := do
     modify fun state => { state with
       symbols := symbols.push symbol
       parameters := state.parameters ++ parameters.filter (!state.parameters.contains ·) }
-    -- An instance may spell its operation out: `⟨fun a b => a * b = a⟩`.
-    let spelled := unfolded != written && !unfolded.isRawNatLit
+    let env ← getEnv
+    -- An instance of the user's may spell its operation out: `⟨fun a b => a * b = a⟩`.
+    let spelled := unfolded != written && written.getUsedConstants.any (isOwn env)
+      && !unfolded.isRawNatLit
       && !(core.isConst && xs.toList.isSuffixOf unfolded.getAppArgs.toList
         && (← separate unfolded).2 == xs)
     if let some body ← if spelled then pure (some unfolded) else plainBody? unfolded then

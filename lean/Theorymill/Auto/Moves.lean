@@ -45,7 +45,9 @@ def opening (goal : MVarId) : MetaM (Array String) := goal.withContext <| naming
   let wanted ← (unnamed.dropWhile (·.binderInfo.isInstImplicit)).toArray.mapM fun it => do
     if (← isClass? it.type).isSome then pure "_" else
     let plain := it.userName.eraseMacroScopes
-    fresh (if (← isProp it.type) && !plain.toString.endsWith "ih" then `h else plain) it.type
+    let isLaw ← isProp it.type
+    let isInductive := plain.toString.startsWith "ih" || plain.toString.endsWith "ih"
+    fresh (if isInductive then `ih else if isLaw then `h else plain) it.type
   let introduced ← forallTelescope (← instantiateMVars (← goal.getType)).cleanupAnnotations
     fun xs body => do
       let names ← xs.mapM freshFor

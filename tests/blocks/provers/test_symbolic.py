@@ -56,3 +56,15 @@ async def test_a_library_lemma_that_the_plan_names_is_used(workbench, trace, tmp
     solution, verdict = await worked(workbench, trace, tmp_path, source, plan)
     assert verdict.accepted
     assert "Nat.gcd_assoc" in solution
+
+
+async def test_a_lemma_that_the_plan_shuns_is_a_last_resort(workbench, trace, tmp_path):
+    source = (
+        "theorem old (f : Nat → Nat) (h : ∀ x, f x = x) (a) : f (f a) = a := by rw [h, h]\n"
+        "theorem new (f : Nat → Nat) (h : ∀ x, f x = x) (a) : f (f a) = a := sorry\n"
+        "axiom p : Prop\naxiom only_way : p\ntheorem other : p := sorry\n"
+    )
+    plan = "Do not cite `old`, `only_way`; they are to become corollaries."
+    solution, verdict = await worked(workbench, trace, tmp_path, source, plan)
+    assert verdict.accepted
+    assert (solution.count("old"), solution.count("only_way")) == (1, 2)

@@ -82,6 +82,7 @@ TRUE = {
     "notation": "(a b c : N) (h : a + c = b + c) : a = b",
     "lemma of its own": "{α} (s : Word α) : s.rev.rev = s",
     "conditional definition": "(n : Nat) (l : List Nat) : (put n l).length = l.length + 1",
+    "library notation": "(a n : Nat) (l : List Nat) : a ∈ put n l ↔ a = n ∨ a ∈ l",
     "inductive relation": "(n : Nat) (h : Even n) : n % 2 = 0",
     "functions": "{α} (s t : Bag α) : s ∪ t = t ∪ s",
 }
