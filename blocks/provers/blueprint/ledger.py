@@ -3,10 +3,13 @@
 import asyncio
 import contextlib
 import json
-import time
 from typing import Literal
+from uuid import UUID
 
+from httpx import HTTPError
+from prefect import get_client
 from prefect.artifacts import acreate_table_artifact
+from prefect.client.schemas.actions import ArtifactUpdate
 from prefect.context import FlowRunContext, TaskRunContext
 from pydantic import BaseModel, ValidationError
 
@@ -16,8 +19,7 @@ from blocks.provers.blueprint.text import assembled
 from blocks.provers.prover import Job
 from lean.errors import BadInput
 
-SHOW_EVERY = 30.0
-_SHOW_TIMEOUT = 60.0
+_SHOW_TIMEOUT = 30.0
 
 
 class Stored(BaseModel):
@@ -34,7 +36,7 @@ class Ledger:
         self.graphs = [Graph(nodes=(place.target,)) for place in layout.places]
         self._key = f"{job.memory}/blueprint.json"
         self._shown: list[dict[str, object]] = []
-        self._shown_at = -SHOW_EVERY
+        self._artifact: UUID | None = None
 
     async def load(self) -> None:
         """Nothing that is loaded counts as settled before the judge has seen it here."""
@@ -66,17 +68,22 @@ class Ledger:
         report = json.dumps({"format": 1, "nodes": self._rows()}, ensure_ascii=False)
         await recorder.put(f"attempts/{self.job.trace.id}/blueprint.json", report)
 
-    async def show(self, *, now: bool) -> None:
+    async def show(self) -> None:
         """The UI is a view: a server that fails to take an artifact stops nothing."""
         rows = self._rows()
-        due = now or time.monotonic() - self._shown_at >= SHOW_EVERY
-        if due and rows != self._shown and (TaskRunContext.get() or FlowRunContext.get()):
-            self._shown, self._shown_at = rows, time.monotonic()
-            proved = sum(row["status"] == "proved" for row in rows)
-            about = f"The blueprint: {proved} of {len(rows)} nodes proved"
-            with contextlib.suppress(Exception):
-                async with asyncio.timeout(_SHOW_TIMEOUT):
-                    await acreate_table_artifact(rows, f"blueprint-{self.job.trace.id}", about)
+        if rows == self._shown or not (TaskRunContext.get() or FlowRunContext.get()):
+            return
+        self._shown = rows
+        proved = sum(row["status"] == "proved" for row in rows)
+        about = f"The blueprint: {proved} of {len(rows)} nodes proved"
+        with contextlib.suppress(HTTPError, TimeoutError):
+            async with asyncio.timeout(_SHOW_TIMEOUT), get_client() as client:
+                if self._artifact:
+                    change = ArtifactUpdate(data=json.dumps(rows), description=about)
+                    await client.update_artifact(self._artifact, change)
+                else:
+                    key = f"blueprint-{self.job.trace.id}"
+                    self._artifact = await acreate_table_artifact(rows, key, about)
 
     def _pieces(self, *, unfinished: bool) -> list[str]:
         """The text between the targets, alternating with what stands for each."""

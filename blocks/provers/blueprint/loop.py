@@ -9,7 +9,6 @@ from blocks.provers.blueprint import resuming
 from blocks.provers.blueprint.agenda import Agenda, next_up
 from blocks.provers.blueprint.coordinator import Coordinator
 from blocks.provers.blueprint.graph import Node
-from blocks.provers.blueprint.ledger import SHOW_EVERY
 from blocks.provers.blueprint.proving import Hand, work_on
 from blocks.provers.blueprint.stage import Stage
 from lean.auto.prove import Effort
@@ -34,7 +33,7 @@ async def pursue(stage: Stage, team: Team) -> None:
         while agenda := await crew.agenda():
             for node in agenda.start:
                 crew.start(node)
-            await stage.ledger.show(now=agenda.consult)
+            await stage.ledger.show()
             if not agenda.consult:
                 await crew.wait()
             elif not await coordinator.revise():
@@ -75,7 +74,7 @@ class _Crew:
         self.busy[asyncio.create_task(work_on(self._stage, node, hand, self._team.symbolic))] = node
 
     async def wait(self, *, capped: bool = False) -> None:
-        await asyncio.wait(self.busy, timeout=SHOW_EVERY, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait(self.busy, return_when=asyncio.FIRST_COMPLETED)
         try:
             self._collect()
         except OverBudget:

@@ -63,4 +63,4 @@ class BlueprintProver(Prover, UsesClaude):
                 if stage.graph.target.status == "refuted":
                     break
         finally:
-            await ledger.show(now=True)
+            await ledger.show()

@@ -6,7 +6,7 @@ import itertools
 from random import Random
 
 import pytest
-from hypothesis import Phase, find, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blocks.provers.blueprint import text
@@ -177,8 +177,7 @@ async def test_a_finished_graph_assembles_into_a_file_that_the_judge_accepts(wor
 
 
 def test_the_histories_reach_corrections():
-    quickly = settings(max_examples=500, phases=[Phase.generate])
-    assert find(HISTORIES, lambda graphs: graphs[-1].corrected, settings=quickly, random=Random(0))
+    assert any(any_history(Random(seed))[-1].corrected for seed in range(100))
 
 
 def standing():

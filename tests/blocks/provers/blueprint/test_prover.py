@@ -68,7 +68,7 @@ async def test_a_classic_is_proved_from_five_lemmas_in_parallel(monkeypatch, sit
     }
     async with get_client() as client:
         keyed = ArtifactFilter(key=ArtifactFilterKey(any_=[f"blueprint-{result.attempt_id}"]))
-        shown = max(await client.read_artifacts(artifact_filter=keyed), key=lambda it: it.created)
+        [shown] = await client.read_artifacts(artifact_filter=keyed)
     assert [row["status"] for row in json.loads(shown.data)] == ["proved"] * 7
 
 
