@@ -8,6 +8,7 @@ from prompts.loader import load
 from tests.messages.script import answer, solve, think, use
 from tests.messages.server import KEY, MessagesServer
 from tests.warehouse.stores import all_text
+from warehouse.database import open_warehouse
 from warehouse.store import open_store
 
 SEEDS = [
@@ -78,7 +79,8 @@ async def test_a_theory_grows_to_a_main_theorem_and_its_five_follow_ups(flow_cli
         count(distinct prompt_hash) as prompts,
         (select list(name) from problems where priority = 'high' and status = 'open') as high
         from llm_calls"""
-    [row] = json.loads((await flow_cli("sql", query, "--json")).stdout)
+    with open_warehouse(open_store(str(home / "store")), home) as warehouse:
+        [row] = warehouse.rows(query)
     assert row == {
         **server.totals,
         "cost_usd": pytest.approx(server.dollars()),

@@ -1,17 +1,24 @@
 """`theorymill prove`, with a scripted Claude."""
 
 import asyncio
+import contextlib
 import json
 
 import pytest
+import typer
 
+from flows.cli.commands.prove import command
 from flows.prove import prove
 from lean.errors import BadInput
 from tests.messages.script import say, solve, use
 from tests.messages.server import MessagesServer, serving
+from tests.warehouse.samples import ask
+from warehouse.store import open_store
 
 SOURCE = "import Defs\n\ntheorem twice_eq (n : Nat) : twice n = 2 * n := by\n  sorry\n"
 PROOF = SOURCE.replace("sorry", "unfold twice; omega")
+PLAIN = "theorem swap (a b : Nat) : a + b = b + a := by\n  sorry\n"
+PLAIN_PROOF = PLAIN.replace("sorry", "omega")
 STARTED = use("edit_file", old="sorry", new="unfold twice; sorry")
 FINISHED = use("edit_file", old="sorry", new="omega") + use("judge")
 
@@ -23,25 +30,47 @@ def file(tmp_path):
     return tmp_path / "My Problem.lean"
 
 
-async def test_a_killed_proof_goes_on_where_it_was_and_the_warehouse_has_its_cost(flow_cli, file):
+@pytest.fixture
+def plain(monkeypatch, prefect, workbench, tmp_path):
+    """A file without imports, which the session's warm Lean can serve."""
+    monkeypatch.setattr("flows.prove.open_workbench", lambda *_: contextlib.nullcontext(workbench))
+    (tmp_path / "Plain.lean").write_text(PLAIN)
+    return tmp_path / "Plain.lean"
+
+
+@pytest.fixture
+async def run_command(monkeypatch):
+    """The command, with its flow on this process's loop."""
+    loop = asyncio.get_running_loop()
+
+    def launch(flow, _check):
+        return asyncio.run_coroutine_threadsafe(flow(), loop).result()
+
+    monkeypatch.setattr("flows.cli.commands.prove.launch", launch)
+    return lambda file, **options: asyncio.to_thread(command, file, **options)
+
+
+async def test_a_killed_proof_goes_on_where_it_was_and_the_warehouse_has_its_cost(
+    flow_cli, file, home
+):
     out = file.with_name("Out.lean")
-    command = ("prove", file, "--prover", "claude", "-o", out, "--json")
+    words = ("prove", file, "--prover", "claude", "-o", out, "--json")
     with MessagesServer([STARTED, say("Now").but(fault="hang"), FINISHED]) as server:
         flow_cli.env |= server.env
-        with flow_cli.start(*command) as process:
+        with flow_cli.start(*words) as process:
             assert await asyncio.to_thread(server.hanging.wait, 300)
             process.kill()
         # No process can record the call in which it is killed.
         del server.served[1]
-        done = await flow_cli(*command)
+        done = await flow_cli(*words)
     result = json.loads(done.stdout)
     assert (result["problem"], result["outcome"], result["trial"]) == ("My Problem", "proved", 1)
     assert "Going on with twice_eq. The cap is $10.00" in done.stderr
     assert (out.read_text(), file.read_text()) == (PROOF, SOURCE)
     assert result["cost_usd"] == pytest.approx(server.dollars())
     sums = ", ".join(f"sum({name}) as {name}" for name in [*server.totals, "cost_usd"])
-    [row] = json.loads((await flow_cli("sql", f"select {sums} from llm_calls", "--json")).stdout)
-    assert row == {**server.totals, "cost_usd": pytest.approx(server.dollars())}
+    [row] = ask(open_store(str(home / "store")), home, f"select {sums} from llm_calls")
+    assert tuple(row) == (*server.totals.values(), pytest.approx(server.dollars()))
 
 
 async def test_the_cap_holds_across_runs_and_a_proof_is_paid_for_once(monkeypatch, prefect, file):
@@ -61,38 +90,42 @@ async def test_the_cap_holds_across_runs_and_a_proof_is_paid_for_once(monkeypatc
         assert (trial, result.outcome) == (2, "over_budget")
 
 
-async def test_after_a_finished_failure_it_tries_anew(monkeypatch, prefect, file):
+async def test_after_a_finished_failure_it_tries_anew(monkeypatch, plain):
     with serving(monkeypatch, lambda _: use("give_up", tried="nothing")) as server:
-        assert (await prove(str(file), "claude"))[1].outcome == "unproved"
-        server.script = [solve(PROOF)]
-        trial, result = await prove(str(file), "claude")
+        assert (await prove(str(plain), "claude"))[1].outcome == "unproved"
+        server.script = [solve(PLAIN_PROOF)]
+        trial, result = await prove(str(plain), "claude")
     assert (trial, result.outcome, server.asked[-1].turn) == (2, "proved", 0)
 
 
-async def test_a_file_with_nothing_to_prove_costs_nothing(monkeypatch, prefect, file):
-    file.write_text(PROOF)
+async def test_a_file_with_nothing_to_prove_costs_nothing(monkeypatch, plain):
+    plain.write_text(PLAIN_PROOF)
     with serving(monkeypatch), pytest.raises(BadInput, match="no named theorem with a `sorry`"):
-        await prove(str(file), "claude")
+        await prove(str(plain), "claude")
 
 
-async def test_an_edit_made_during_the_run_is_not_overwritten(flow_cli, file):
+async def test_an_edit_made_during_the_run_is_not_overwritten(
+    monkeypatch, run_command, plain, capsys
+):
     def script(_):
-        file.write_text("-- mine\n" + SOURCE)
-        return solve(PROOF)
+        plain.write_text("-- mine\n" + PLAIN)
+        return solve(PLAIN_PROOF)
 
-    with MessagesServer(script) as server:
-        flow_cli.env |= server.env
-        done = await flow_cli("prove", file, "--prover", "claude", "-o", file, expect=2)
-    assert "changed meanwhile" in done.stderr and done.stdout == PROOF
-    assert file.read_text().startswith("-- mine")
+    with serving(monkeypatch, script), pytest.raises(BadInput, match="changed meanwhile"):
+        await run_command(plain, prover="claude", output=plain)
+    assert capsys.readouterr().out == PLAIN_PROOF
+    assert plain.read_text().startswith("-- mine")
 
 
 async def test_by_default_the_symbolic_prover_works_and_a_disproof_is_a_negative_answer(
-    flow_cli, file
+    run_command, plain, capsys
 ):
-    file.write_text("theorem small (n : Nat) : n < 3 := sorry\n")
-    done = await flow_cli("prove", file, expect=1)
-    assert "theorem small.disproof" in done.stdout and "refuted" in done.stderr
+    plain.write_text("theorem small (n : Nat) : n < 3 := sorry\n")
+    with pytest.raises(typer.Exit) as ended:
+        await run_command(plain)
+    said = capsys.readouterr()
+    assert ended.value.exit_code == 1
+    assert "theorem small.disproof" in said.out and "refuted" in said.err
 
 
 async def test_a_wrong_key_stops_the_command_with_one_line(flow_cli, file):

@@ -1,5 +1,6 @@
 """A network namespace that has only loopback, and sockets that listen inside it."""
 
+import asyncio
 import contextlib
 import fcntl
 import shlex
@@ -8,6 +9,7 @@ import struct
 import subprocess
 import sys
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 _SET_FLAGS, _UP = 0x8914, 0x1
 
@@ -22,6 +24,24 @@ class Namespace:
         """A socket keeps its namespace, so this process can serve what runs inside."""
         self._channel.send(b"?")
         return socket.socket(fileno=socket.recv_fds(self._channel, 1, 1)[1][0])
+
+    @contextlib.asynccontextmanager
+    async def relayed(self, url):
+        """The address, inside, of one of the tests' own servers."""
+        target = urlsplit(url)
+
+        async def pipe(reader, writer):
+            with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+                while data := await reader.read(2**16):
+                    writer.write(data)
+
+        async def relay(reader, writer):
+            back, forth = await asyncio.open_connection(target.hostname, target.port)
+            await asyncio.gather(pipe(reader, forth), pipe(back, writer))
+
+        listener = self.listener()
+        async with await asyncio.start_server(relay, sock=listener):
+            yield target._replace(netloc=f"127.0.0.1:{listener.getsockname()[1]}").geturl()
 
     def wrap(self, program, script):
         """Write a script that runs `program` inside."""

@@ -52,7 +52,7 @@ def solver(request):
 
 
 async def test_claude_code_codex_and_opencode_each_solve_a_problem(
-    agents_path, namespace, model, cli, home, tmp_path
+    agents_path, namespace, model, cli, prefect_url, home, tmp_path
 ):
     write(tmp_path / "problems/swap.lean", CHALLENGE.source)
     model.turns = [solver]
@@ -60,9 +60,11 @@ async def test_claude_code_codex_and_opencode_each_solve_a_problem(
     env["PATH"] = f"{agents_path}:{env['PATH']}"
     sweep = ["-m", "flows.cli", "sweep", write(tmp_path / "agents.toml", SWEEP), "--json"]
     argv = [*namespace.enter, sys.executable, "-P", *sweep]
-    done = await asyncio.to_thread(
-        subprocess.run, argv, env=env, capture_output=True, text=True, timeout=900
-    )
+    async with namespace.relayed(prefect_url) as url:
+        env["PREFECT_API_URL"] = url
+        done = await asyncio.to_thread(
+            subprocess.run, argv, env=env, capture_output=True, text=True, timeout=900
+        )
     assert done.returncode == 0, done.stderr
 
     attempts = json.loads(done.stdout)["attempts"]

@@ -1,0 +1,200 @@
+"""The symbolic theorist at a desk with real Lean. Its lemmas are assumed, not proved."""
+
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from blocks.theorists.symbolic import SymbolicTheorist
+from blocks.theorists.theorist import Conjecture, Desk, Lemma
+from lean.challenge import Prelude
+from lean.library import compile_file
+from lean.project import open_project
+from lean.statement import Statement
+from lean.toolchain import find_sandbox
+from lean.workbench import open_workbench
+
+ROOT = Path(__file__).parents[2]
+GROUP = "∀ {G : Type u} [MyGroup G]"
+
+
+def shipped(name):
+    places = (ROOT / "lean/examples/theories", ROOT / "benchmarks/theories")
+    files = (place / name / "Theory.lean" for place in places)
+    return next(file for file in files if file.exists()).read_text()
+
+
+@contextlib.asynccontextmanager
+async def desk_for(folder, source, opens="", **modules):
+    (folder / "build").mkdir()
+    for name, text in {**modules, "Theory": source}.items():
+        (folder / f"{name}.lean").write_text(text)
+    project = await open_project(folder, await find_sandbox())
+    compiled = await compile_file(project, folder / "Theory.lean", folder / "build")
+    prelude = Prelude(f"import Theory\nnamespace Derived\n{opens}\nuniverse u v w\n")
+    async with open_workbench(compiled.project, workers=1) as lean:
+        yield Desk(source, "Theory", "", prelude, [], [], [], [], [], lean, None)
+
+
+def having(desk, conjectures):
+    for each in conjectures:
+        lemma = Lemma(f"Derived.{each.name}", each.statement, each.doc, (), False)
+        prelude = desk.prelude.then(f"theorem {each.name} : {each.statement} := sorry\n")
+        desk = replace(desk, prelude=prelude, lemmas=[*desk.lemmas, lemma])
+    return desk
+
+
+async def seeded(desk, batches):
+    """Each statement without its binders, by name."""
+    theorist, found = SymbolicTheorist(), []
+    for _ in range(batches):
+        found += await theorist.seed(replace(desk, dropped=found))
+    assert len({each.name for each in found}) == len(found)
+    return {each.name: each.statement.split(", ", 1)[-1] for each in found}
+
+
+@pytest.fixture(scope="module")
+async def group(tmp_path_factory):
+    async with desk_for(tmp_path_factory.mktemp("group"), shipped("group")) as desk:
+        yield desk
+
+
+@pytest.fixture(scope="module")
+def theorist():
+    return SymbolicTheorist()
+
+
+@pytest.fixture(scope="module")
+async def first_batch(group, theorist):
+    return await theorist.seed(group)
+
+
+async def test_it_states_textbook_laws_as_a_person_would(group, first_batch):
+    found = {each.name: each for each in first_batch}
+    assert found["mul_one"].statement == f"{GROUP} (a : G), a * 1 = a"
+    assert found["mul_one"].doc == "`1` is a right identity for `*`."
+    assert found["mul_inv_rev"].statement == f"{GROUP} (a b : G), (a * b)⁻¹ = b⁻¹ * a⁻¹"
+    assert found["inv_one"].statement == f"{GROUP}, (1 : G)⁻¹ = 1"
+    for each in first_batch:
+        frozen = await group.freeze(each)
+        assert isinstance(frozen, Statement) and not frozen.restates
+
+
+async def test_small_commutative_groups_do_not_mislead_it(group):
+    found = await seeded(group, 3)
+    assert "a * b = b * a" not in found.values()
+    assert found["mul_comm_of_exponent_two"] == "(∀ (x : G), x * x = 1) → a * b = b * a"
+
+
+async def test_a_new_process_goes_on_where_the_desk_stands(group, theorist, first_batch):
+    proved, posed, dropped = first_batch[:8], first_batch[8:12], first_batch[12:]
+    desk = replace(having(group, proved), open=posed, dropped=dropped)
+    resumed = await SymbolicTheorist().seed(desk)
+    assert resumed == await theorist.seed(desk)
+    assert resumed and not {it.statement for it in resumed} & {it.statement for it in first_batch}
+
+
+async def test_a_lemma_in_the_users_own_words_is_not_proposed_again(group):
+    own = Conjecture(name="mine", statement="∀ {H : Type v} [MyGroup H] (x : H), x = x⁻¹⁻¹")
+    found = await seeded(having(group, [own]), 1)
+    assert "mul_one" in found and "inv_inv" not in found
+
+
+async def test_a_main_theorem_needs_corollaries(group, theorist, first_batch):
+    assert await SymbolicTheorist().suggest(having(group, first_batch[:1])) is None
+    desk = having(group, first_batch[:14])
+    main = await theorist.suggest(desk)
+    assert main.statement == f"{GROUP} (a b c : G), a * b = c ↔ b = a⁻¹ * c"
+    assert "two directions" in (plan := await theorist.plan(desk, main))
+    assert "`Derived.mul_one`" in plan
+    desk = having(desk, [main])
+    assert await theorist.suggest(desk) != main
+    assert len(await theorist.expand(desk, main)) == 5
+
+
+async def test_priorities_follow_the_rubric(group, theorist, first_batch):
+    posed = {
+        "cosmetic": "(a b : G), (a * 1) * b = a * b",
+        "criterion": "(a b : G), a * b⁻¹ = 1 ↔ a = b",
+        "nearby": "(a b c : G), a * (b * c) = 1 → c * (a * b) = 1",
+    }
+    pool = [Conjecture(name=name, statement=f"{GROUP} {text}") for name, text in posed.items()]
+    pool.append(Conjecture(name="foreign", statement="∀ n : Nat, n ≤ n * n"))
+    desk = replace(having(group, [it for it in first_batch if it.name == "mul_one"]), open=pool)
+    ranked = await theorist.prioritize(desk)
+    assert ranked == {"cosmetic": "low", "criterion": "high", "nearby": "medium"}
+
+
+async def test_the_agenda_brings_its_laws_to_the_front(group):
+    desk = replace(group, agenda="# Agenda\n\n* When can one cancel? Is anything injective?")
+    first = (await SymbolicTheorist().seed(desk))[:6]
+    assert all("cancel" in each.name or "injective" in each.name for each in first)
+    assert {each.priority for each in first} == {"high"}
+
+
+async def test_a_users_theorem_leads_to_its_mirror_image(group, theorist):
+    settled = Conjecture(name="seed_1", statement=f"{GROUP} (a b : G), a * b⁻¹ = 1 → a = b")
+    found = await theorist.follow_up(having(group, [settled]), settled, True)
+    assert [each.statement for each in found] == [f"{GROUP} (a b : G), a⁻¹ * b = 1 → b = a"]
+
+
+async def test_a_refuted_law_leads_to_the_case_in_which_it_holds(group, theorist):
+    settled = Conjecture(name="seed_1", statement=f"{GROUP} (a b : G), a * b * a⁻¹ = 1")
+    found = await theorist.follow_up(replace(group, refuted=[settled]), settled, False)
+    assert [each.statement for each in found] == [f"{GROUP} (a b : G), a * b * a⁻¹ = 1 ↔ b = 1"]
+
+
+async def test_it_formalizes_only_what_is_lean_already(group, theorist):
+    statement = f"{GROUP} (a : G), a * 1 = a"
+    assert (await theorist.formalize(group, f"`{statement}`")).statement == statement
+    assert await theorist.formalize(group, "Every group is abelian.") is None
+
+
+async def test_it_runs_definitions_and_keeps_them_polymorphic(tmp_path):
+    async with desk_for(tmp_path, shipped("trees"), "open BinTree") as desk:
+        found = {each.name: each.statement for each in await SymbolicTheorist().seed(desk)}
+    assert found["inorder_mirror"].endswith("s.mirror.inorder = s.inorder.reverse")
+    assert found["size_map"].startswith("∀ {α β : Type u} (f : α → β)")
+    assert any(it.endswith("s.leaves = s.size + 1") for it in found.values())
+
+
+async def test_a_law_is_stated_once_in_the_weakest_setting(tmp_path):
+    async with desk_for(tmp_path, shipped("action"), "open Actions") as desk:
+        found = await seeded(desk, 2)
+    assert list(found.values()).count("G.inv (G.inv a) = a") == 1
+    assert found["reaches_symm"] == "A.Reaches x y → A.Reaches y x"
+    assert found["act_left_cancel"] == "A.act a x = A.act a y → x = y"
+
+
+async def test_imported_classes_lend_their_laws_and_types_are_hinted_where_needed(tmp_path):
+    async with desk_for(tmp_path, shipped("galois"), "open Galois") as desk:
+        found = await seeded(desk, 1)
+    assert found["le_upper_lower"] == "a ≤ upper (lower a : Q)"
+    assert "le_refl" not in found
+
+
+async def test_it_reads_local_modules_inductive_relations_and_conditionals(tmp_path):
+    parity = """\
+inductive Even : Nat → Prop
+  | zero : Even 0
+  | step {n} : Even n → Even (n + 2)
+"""
+    source = "import Parity\ndef gap (m n : Nat) : Nat := if m ≤ n then n - m else m - n\n"
+    async with desk_for(tmp_path, source, Parity=parity) as desk:
+        found = (await seeded(desk, 2)).values()
+    assert {"gap m n = gap n m", "Even m → Even n → Even (m + n)"} <= {*found}
+    assert "gap (gap m n) k = gap m (gap n k)" not in found
+
+
+async def test_a_theory_with_nothing_to_explore_gets_no_proposals(tmp_path):
+    source = """\
+theorem two : 1 + 1 = 2 := rfl
+structure Quiver where
+  Point : Type
+  Arrow : Point → Point → Type
+  loop : ∀ a, Arrow a a
+"""
+    async with desk_for(tmp_path, source) as desk:
+        assert await SymbolicTheorist().seed(desk) == []
+        assert await SymbolicTheorist().suggest(desk) is None
