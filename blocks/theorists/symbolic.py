@@ -22,6 +22,7 @@ def _progress(desk: Desk) -> Progress:
         [(it.name, f"type_of% @_root_.{it.name}", it.uses) for it in desk.lemmas],
         [Proposal(each.name, each.statement, each.doc) for each in desk.open],
         [each.statement for each in (*desk.refuted, *desk.dropped, *desk.declined)],
+        desk.prelude,
     )
 
 

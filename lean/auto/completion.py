@@ -105,6 +105,8 @@ class Completion:
         self, vocabulary: Vocabulary, clauses: Iterable[Clause], greater: Order, budget: Budget
     ) -> None:
         self.rewriter = Rewriter(vocabulary, greater, budget)
+        #: Every equation that has been a rule, oldest first.
+        self.history: list[Fact] = []
         self._vocabulary = vocabulary
         self._budget = budget
         self._queue: list[tuple[float, int, Any]] = []
@@ -198,6 +200,7 @@ class Completion:
                 self._laws.add((name, "associates"))
 
     def _activate(self, fact: Fact) -> None:
+        self.history.append(fact)
         rules = self.rewriter.add(fact)
         self._note_law(fact)
         self._retire_what_reduces(rules)

@@ -150,8 +150,10 @@ def computes(goal: Goal) -> bool:
         *(it.formula for it in problem.premises if it.formula and it.kind == "axiom")
     )
     symbols = (problem.vocabulary.symbols[name] for name in terms.symbols(*filter(None, formulas)))
+    # Notation whose instance is beyond first order looks opaque.
+    kinds = ("defined", "constructor", *["opaque"] * bool(goal.notations))
     return any(
-        symbol.kind in ("defined", "constructor") and symbol.definition is None
+        symbol.kind in kinds and symbol.definition is None
         for symbol in symbols
         if symbol.name not in known
     )

@@ -187,6 +187,35 @@ inductive Even : Nat → Prop
     assert "gap (gap m n) k = gap m (gap n k)" not in found
 
 
+async def test_a_calculus_with_modus_ponens_is_explored_by_deduction(tmp_path):
+    source = """\
+inductive Fm | atom (n : Nat) | imp (p q : Fm)
+infixr:60 " ⟶ " => Fm.imp
+inductive Prov : Fm → Prop
+  | k (p q) : Prov (p ⟶ q ⟶ p)
+  | s (p q r) : Prov ((p ⟶ q ⟶ r) ⟶ (p ⟶ q) ⟶ p ⟶ r)
+  | mp {p q} : Prov (p ⟶ q) → Prov p → Prov q
+"""
+    async with desk_for(tmp_path, source) as desk:
+        found = (await seeded(desk, 1)).values()
+    assert "Prov (s ⟶ s)" in found and "Prov (t ⟶ s ⟶ s)" not in found
+
+
+async def test_a_theory_with_few_laws_gets_its_lesser_ones_and_twins_get_their_class(tmp_path):
+    source = "".join(
+        f"""\
+class {name} (S : Type) extends Mul S where
+  assoc : ∀ a b c : S, a * b * c = a * (b * c)
+  law : ∀ a : S, {law}
+"""
+        for name, law in (("Band", "a * a = a"), ("Cubic", "a * a * a = a"))
+    )
+    async with desk_for(tmp_path, source) as desk:
+        found = await seeded(desk, 2)
+    assert found["mul_right_idem"] == "a * b * b = a * b"
+    assert found["mul_comm_mul"] == found["band_mul_comm_mul"]
+
+
 async def test_a_theory_with_nothing_to_explore_gets_no_proposals(tmp_path):
     source = """\
 theorem two : 1 + 1 = 2 := rfl

@@ -64,8 +64,10 @@ def signature : Query := fun _ arguments => do
         && (Parser.runParserCategory (← getEnv) `term text).toOption.any (·.isIdent)
     let laws := found.laws.map fun (name, formula, assumed, own) =>
       json% { name: $(name.toString), formula: $formula, assumed: $assumed, own: $own }
+    let heads ← binders.filterMapM fun binder => return (← inferType binder).getAppFn.constName?
+    let title := (heads.back?.map (·.getString!)).getD ""
     return json% { sorts: $sorts, symbols: $symbols, own: $(found.own), library: $(found.library),
-                   laws: $laws, names: $free }
+                   laws: $laws, names: $free, title: $title }
 
 /-- The text of each of `laws`, which holds a list of formulas for each setting. -/
 def spell : Query := fun _ arguments => do

@@ -29,6 +29,8 @@ _KINDS = {
     "unique": "the only|exactly one",
     "equivalen|characteri|criteri": "exactly when|equivalent",
 }
+#: These name an operation only in code.
+_EVERYDAY = frozenset({"one", "and", "or", "not", "all", "any"})
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Agenda:
         code = " ".join(re.findall(r"`([^`]*)`", self.text))
 
         def is_named(word: str, sign: str) -> bool:
+            if word in _EVERYDAY:
+                return word in re.findall(r"\w+", code) or (sign != word and sign in code)
             if any(it == word or (len(word) > 2 and it.startswith(word)) for it in words):
                 return True
             return not sign[0].isalnum() and sign in (code if sign.isascii() else self.text)

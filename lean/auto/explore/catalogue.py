@@ -17,6 +17,8 @@ from lean.auto.explore.setting import Setting
 from lean.auto.explore.survey import RANKS, Survey
 from lean.auto.terms import Term
 
+#: A theory with fewer laws than this is also given its obvious ones.
+_FEW = 20
 #: Where the sorts and the operations of one setting are found in another.
 _Embedding = tuple[Mapping[int, int], Mapping[str, str]]
 
@@ -76,7 +78,7 @@ class Catalogue:
 
     @property
     def explorable(self) -> list[Setting]:
-        return [setting for setting in self.settings if setting.own]
+        return [setting for setting in self.settings if setting.own or setting.untestable]
 
     def _all_laws(self) -> Iterator[Law | None]:
         larger = {
@@ -95,6 +97,8 @@ class Catalogue:
                     if law and (carried := _carried(law.formula, embedding)) is not None:
                         self.survey(index).inherit(carried)
                 yield law
+        rests = [self.survey(setting.index).remainder() for setting in reversed(self.explorable)]
+        yield from itertools.takewhile(lambda _: len(self.laws) < _FEW, itertools.chain(*rests))
 
     def grow(self, stop: threading.Event) -> bool:
         """Add the next law. False if there is none."""
@@ -111,6 +115,14 @@ class Catalogue:
         if law not in self._names:
             made = naming.names(self.settings[law.setting], law.formula, law.instance)
             options = itertools.chain([law.name] if law.name else [], made)
-            self._names[law] = next(name for name in options if name not in self._taken)
+            titled = (self._titled(law.setting, name) for name in options)
+            self._names[law] = next(name for name in titled if name not in self._taken)
             self._taken.add(self._names[law])
         return self._names[law]
+
+    def _titled(self, index: int, name: str) -> str:
+        """Where another setting has a law of this name, the class tells the two apart."""
+        title = self.settings[index].title
+        if title and any(it == name and law.setting != index for law, it in self._names.items()):
+            return f"{title[0].lower()}{title[1:]}_{name}"
+        return name

@@ -51,7 +51,7 @@ class Evidence:
         ]
         self._doubted: list[Term] = []
         self._findings: dict[str, Finding] = {}
-        self._glanced: set[str] = set()
+        self._glanced = {formulas.key(law) for law in self._proved}
         self._first_worlds()
 
     @property
@@ -112,7 +112,7 @@ class Evidence:
         wanted: list[Term] = [terms.closed(law), (NOT, trivial)]
         return self.examples.happens((AND, *wanted)) or self.find(wanted, _GLANCE, 4)
 
-    def withstands(self, formula: Term) -> bool:
+    def withstands(self, formula: Term, steps: int = _GLANCE, largest: int = 4) -> bool:
         """Whether it holds on the examples, and a glance finds no countermodel."""
         if not self.examples.holds(formula):
             return False
@@ -120,7 +120,7 @@ class Evidence:
             key = formulas.key(formula)
             if key not in self._glanced:
                 self._glanced.add(key)
-                return not self._refutes(formula, _GLANCE, 4)
+                return not self._refutes(formula, steps, largest)
         return True
 
     def is_inherited(self, law: Term) -> bool:

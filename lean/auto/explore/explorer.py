@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from lean.auto import terms
-from lean.auto.explore import naming, rubric
+from lean.auto.explore import naming, prose, rubric
 from lean.auto.explore.agenda import Agenda
 from lean.auto.explore.catalogue import Catalogue
 from lean.auto.explore.corollaries import corollaries
@@ -19,6 +19,7 @@ from lean.auto.explore.queries import Queries
 from lean.auto.explore.rubric import Level, Theorem
 from lean.auto.explore.setting import Setting
 from lean.auto.terms import IFF, IMPLIES, Term
+from lean.challenge import Prelude
 
 _T = TypeVar("_T")
 #: The ranks from which an agenda may bring laws forward.
@@ -41,6 +42,8 @@ class Progress:
     open: Sequence[Proposal]
     #: What was refuted, dropped or declined.
     closed: Sequence[str]
+    #: The file so far, at whose end the statements are read.
+    prelude: Prelude
 
 
 class Explorer:
@@ -74,7 +77,7 @@ class Explorer:
             if it not in self._meanings
         ]
         if new:
-            found = await self._queries.read(self._settings, new)
+            found = await replace(self._queries, prelude=progress.prelude).read(self._settings, new)
             self._meanings.update(zip(new, found, strict=True))
 
     def _within(self, index: int, texts: Iterable[str]) -> list[Term]:
@@ -116,7 +119,8 @@ class Explorer:
             if text := self._texts[law]:
                 if len(self._catalogue.explorable) == 1:
                     self._meanings.setdefault(text, [(law.setting, law.formula)])
-                found.append(Proposal(self._catalogue.name(law), text, law.doc))
+                doc = law.doc or prose.sentence(law.formula, text)
+                found.append(Proposal(self._catalogue.name(law), text, doc))
         return found
 
     def _interest(self, law: Law) -> int:
@@ -225,7 +229,7 @@ class Explorer:
                     if stop.is_set():
                         return None
                     count = len(self._corollaries(law.setting, law.formula, progress))
-                    # With one corollary it only restates a lemma. Two whole laws are another matter.
+                    # With one corollary it only restates a lemma, unless it ties two whole laws.
                     if count >= 2 or (law.name and law.characterizes):
                         scores[law] = count + self._interest(law)
             return max(scores, key=scores.__getitem__, default=None)

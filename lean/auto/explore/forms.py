@@ -2,25 +2,28 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from lean.auto import terms
 from lean.auto.explore import formulas, naming
-from lean.auto.explore.examples import Examples
+from lean.auto.explore.evidence import Evidence
 from lean.auto.explore.law import Law
 from lean.auto.explore.obvious import Known
-from lean.auto.explore.setting import Setting
 from lean.auto.explore.shapes import Instance, Instantiator, shapes
-from lean.auto.terms import EQ, PROP, Term
+from lean.auto.terms import EQ, IMPLIES, PROP, Term
 
 _MAX_VARIANTS = 32
+_OF_ORDER = re.compile("bound|creasing|monotone|antitone|order-|least|greatest|One half")
 
 
 class Forms:
-    def __init__(self, setting: Setting, operations: Sequence[str], examples: Examples) -> None:
-        self._setting = setting
+    def __init__(self, evidence: Evidence, operations: Sequence[str]) -> None:
+        self._setting = setting = evidence.setting
         self._operations = operations
-        self._examples = examples
+        self._evidence = evidence
+        self._examples = evidence.examples
         self.instantiator = Instantiator(setting, operations, self._constants(), self._commutes)
 
     def _constants(self) -> list[Term]:
@@ -41,13 +44,21 @@ class Forms:
         ]
 
     def _commutes(self, name: str) -> bool:
+        return self._swaps(name) and self._setting.operations[name].result != PROP
+
+    def _is_symmetric(self, name: str) -> bool:
+        return self._swaps(name) and self._setting.operations[name].result == PROP
+
+    def _swaps(self, name: str) -> bool:
         each = self._setting.operations.get(name)
-        if not each or name not in self._operations or each.result == PROP:
+        if not each or name not in self._operations:
             return False
         if len(each.arguments) != 2 or len({*each.arguments}) != 1:
             return False
         a, b = each.parameters
-        return self._examples.holds((EQ, (name, a, b), (name, b, a)))
+        law = (IMPLIES if each.result == PROP else EQ, (name, a, b), (name, b, a))
+        # The first models are often commutative, or discrete, by accident.
+        return self._evidence.withstands(law, steps=40_000, largest=8)
 
     @functools.cached_property
     def laws(self) -> list[Law]:
@@ -57,12 +68,31 @@ class Forms:
             return len(instance.flipped), -self._setting.levels.get(outer, 0)
 
         return [
-            Law(self._setting.index, it.law, naming.phrase(self._setting, it), it)
+            self._law(it)
             for shape in shapes()
             if shape.rank
             for it in sorted(self.instantiator.instances(shape), key=awkwardness)
             if self._examples.holds(it.law)
         ]
+
+    def _law(self, instance: Instance) -> Law:
+        """The words of order do not suit a relation that is symmetric or not transitive."""
+        shape = instance.shape
+        relations = [terms.head(it) or "" for key, it in instance.chosen.items() if key in "RS"]
+        unfit = _OF_ORDER.search(shape.doc) and not all(map(self._orders, relations))
+        if shape.name and "_mono" in shape.name and all(map(self._is_symmetric, relations)):
+            shape = replace(shape, name=shape.name.replace("_mono", "_congr"))
+            instance = replace(instance, shape=shape)
+        doc = "" if unfit else naming.phrase(self._setting, instance)
+        return Law(self._setting.index, instance.law, doc, instance)
+
+    def _orders(self, name: str) -> bool:
+        sorts = self._setting.operations[name].arguments
+        if len({*sorts}) != 1 or self._is_symmetric(name):
+            return False
+        a, b, c = (terms.variable(index, sorts[0]) for index in range(3))
+        chained = formulas.implication([(name, a, b), (name, b, c)], (name, a, c))
+        return self._examples.holds(chained)
 
     @functools.cached_property
     def _by_key(self) -> dict[str, Law]:
@@ -80,7 +110,7 @@ class Forms:
             if terms.variables(right) and newest > self._setting.level(left):
                 formula = (EQ, right, left)
         formula = formulas.renumbered(formula)
-        return Law(self._setting.index, formula, naming.description(self._setting, formula))
+        return Law(self._setting.index, formula)
 
     def _constants_last(self, term: Term) -> Term:
         if isinstance(term, int):
@@ -90,19 +120,21 @@ class Forms:
             parts.sort(key=lambda part: not terms.variables(part))
         return (term[0], *parts)
 
-    def _variants(self, term: Term) -> Iterator[Term]:
-        """With the arguments of commutative operations in every order."""
+    def _variants(self, term: Term, *, commuting: bool = True) -> Iterator[Term]:
+        """With the arguments of commutative operations and symmetric relations in every order."""
         if isinstance(term, int):
             yield term
             return
-        swaps = self._commutes(term[0])
-        for parts in itertools.product(*map(self._variants, term[1:])):
+        swaps = self._swaps(term[0]) if commuting else self._is_symmetric(term[0])
+        options = (self._variants(part, commuting=commuting) for part in term[1:])
+        for parts in itertools.product(*options):
             yield from [(term[0], *parts), (term[0], *parts[::-1])][: 1 + swaps]
 
     def repeats(self, law: Law, known: Known) -> bool:
         """Whether only commutativity sets it apart from a known law, and not in a customary way."""
-        count = 1 if law.shape and law.shape.has_mirror_image else _MAX_VARIANTS
-        return any(map(known.states, itertools.islice(self._variants(law.formula), count)))
+        customary = law.shape and law.shape.has_mirror_image
+        variants = self._variants(law.formula, commuting=not customary)
+        return any(map(known.states, itertools.islice(variants, _MAX_VARIANTS)))
 
     def mirrored(self, term: Term) -> Term:
         if isinstance(term, int):

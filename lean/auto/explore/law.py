@@ -10,6 +10,7 @@ from lean.auto.terms import IFF, Term, head
 class Law:
     setting: int
     formula: Term
+    #: Empty if it is to be made from the statement.
     doc: str = ""
     #: The well-known form that it has.
     instance: Instance | None = None

@@ -55,9 +55,12 @@ def variable_names(setting: Setting, law: Term) -> dict[int, str]:
             wanted = _ELEMENTS[(plain.index(sort) + has_collections) % len(_ELEMENTS)]
         else:
             wanted = _BY_FORM.get(_form(setting, sort), _ELEMENTS[2])
+            if sum(terms.variable_sort(it) == sort for it in terms.variables(law)) == 1:
+                wanted = wanted.replace("m n", "n m")
         # Two quantified laws side by side may use the same letters.
         taken = {names[it] for it in names if it not in bound or _share_a_scope(law, it, var)}
         free = [name for name in wanted.split() if name in setting.names]
+        free += (name for name in _BOUND.split() if name in setting.names)
         numbered = (f"{wanted.split()[0]}{count}" for count in itertools.count(1))
         names[var] = next(it for it in itertools.chain(free, numbered) if it not in taken)
     return names
@@ -116,49 +119,27 @@ def _sides(instance: Instance) -> dict[str, str]:
     return {"left": left, "right": right}
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     """No notation may open or close a comment."""
     return "`" + text.replace("/-", "/ -").replace("-/", "- /").replace("`", "'") + "`"
 
 
 def _sign(setting: Setting, term: Term) -> str:
     each = setting.operations[terms.head(term) or ""]
-    return " ".join([each.sign, *(_sign(setting, it) for it in terms.arguments(term))])
+    parts = [_sign(setting, it) for it in terms.arguments(term)]
+    if len(parts) == 1 and "HOLE0" in each.template:
+        return each.template.replace("HOLE0", parts[0])
+    return each.sign
 
 
 def listed(setting: Setting, *parts: Term) -> str:
     """The operations in the terms, as prose."""
     heads = (terms.head(it) for part in parts for _, it in terms.subterms(part))
     found = [it for it in dict.fromkeys(heads) if it in setting.operations]
-    *most, last = dict.fromkeys(_quoted(_sign(setting, (it,))) for it in found) or ["equality"]
+    *most, last = dict.fromkeys(quoted(_sign(setting, (it,))) for it in found) or ["equality"]
     return f"{', '.join(most)} and {last}" if most else last
 
 
 def phrase(setting: Setting, instance: Instance) -> str:
-    signs = {key: _quoted(_sign(setting, it)) for key, it in instance.chosen.items()}
+    signs = {key: quoted(_sign(setting, it)) for key, it in instance.chosen.items()}
     return instance.shape.doc.format_map(signs | _sides(instance))
-
-
-def description(setting: Setting, law: Term) -> str:
-    """A sentence for a law of no well-known form."""
-    head, parts = terms.head(law), terms.arguments(law)
-    if head == IFF:
-        left, right = (listed(setting, it) for it in parts)
-        return f"A condition on {left} is equivalent to one on {right}."
-    if head == IMPLIES:
-        premises, conclusion = formulas.split(law)
-        given, result = listed(setting, *premises), listed(setting, conclusion)
-        return f"From a condition on {given} follows one on {result}."
-    if head == NOT:
-        return f"A case in which {listed(setting, (terms.head(parts[0]),))} never holds."
-    outer = listed(setting, (terms.head(parts[0] if head == EQ else law),))
-    if head != EQ:
-        return f"{outer} always holds between these terms in {listed(setting, *parts)}."
-    inner = terms.arguments(parts[0])
-    subject = f"{outer} applied to {listed(setting, *inner)}" if terms.symbols(*inner) else outer
-    if not terms.arguments(parts[1]):
-        result = "one of its arguments" if isinstance(parts[1], int) else listed(setting, parts[1])
-        return f"Here {subject} simplifies to {result}."
-    if terms.symbols(parts[1]) <= terms.symbols(parts[0]):
-        return f"A way to rearrange {subject}."
-    return f"Expresses {subject} through {listed(setting, parts[1])}."

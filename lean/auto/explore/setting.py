@@ -53,7 +53,9 @@ class Operation:
     @property
     def sign(self) -> str:
         """How prose names it: `*` or `reverse`."""
-        return re.sub(r"^(\w*\.)+", "", re.sub(r"HOLE\d+", "", self.template).strip()) or self.word
+        return (
+            re.sub(r"^([\w']*\.)+", "", re.sub(r"HOLE\d+", "", self.template).strip()) or self.word
+        )
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Given:
 @dataclass(frozen=True)
 class Setting:
     index: int
+    #: The last class or structure among its binders, or nothing.
+    title: str
     sorts: tuple[Sort, ...]
     operations: Mapping[str, Operation]
     #: The operations that the theory is about, oldest first, and the library's beside them.
@@ -77,6 +81,8 @@ class Setting:
     given: tuple[Given, ...]
     #: Names that a variable may have.
     names: frozenset[str]
+    #: The theory's operations that no example can stand for.
+    untestable: tuple[str, ...] = ()
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:
@@ -247,8 +253,17 @@ def read_setting(index: int, found: Mapping[str, Any]) -> Setting:
         Given(law["name"], formulas.opened(reader.term(law["formula"])), law["assumed"], law["own"])
         for law in found["laws"]
     )
-    whole = Setting(index, sorts, operations, (), (), given, frozenset(found["names"]))
+    title, free = found["title"], frozenset(found["names"])
+    whole = Setting(index, title, sorts, operations, (), (), given, free)
     return _explorable(whole, *([names[at] for at in found[part]] for part in ("own", "library")))
+
+
+def _is_cut(relation: str, rule: Term) -> bool:
+    """Whether a backward search must invent ever larger terms, as for modus ponens."""
+    premises, conclusion = formulas.split(formulas.opened(rule))
+    parts = (part for it in premises if terms.head(it) == relation for part in terms.arguments(it))
+    known = set(terms.variables(conclusion))
+    return any(terms.arguments(it) and not known.issuperset(terms.variables(it)) for it in parts)
 
 
 def _explorable(setting: Setting, own: list[str], library: list[str]) -> Setting:
@@ -267,6 +282,8 @@ def _explorable(setting: Setting, own: list[str], library: list[str]) -> Setting
         each = operations[name]
         if each.kind == "opaque" and name in constrained and not setting.is_abstract(name):
             return False
+        if each.kind == "inductive" and any(_is_cut(name, rule) for rule in each.body):
+            return False
         return each.kind != "unknown" and all(map(fits, (*each.arguments, each.result)))
 
     def usable(name: str) -> bool:
@@ -278,6 +295,7 @@ def _explorable(setting: Setting, own: list[str], library: list[str]) -> Setting
     spoken = {name for it in stated for name in it if name not in imported or it.isdisjoint(own)}
     library += [name for name in operations if name in imported and setting.is_abstract(name)]
     inherited = [name for name in library if name in spoken and operations[name].kind == "opaque"]
+    untestable = tuple(name for name in dict.fromkeys(inherited + own) if not usable(name))
     own = list(dict.fromkeys(filter(usable, inherited + own)))
     # What the definitions are written in belongs to the vocabulary of their laws.
     written = terms.symbols(*(part for name in own for part in operations[name].body))
@@ -293,4 +311,4 @@ def _explorable(setting: Setting, own: list[str], library: list[str]) -> Setting
         and {*operations[name].arguments, operations[name].result} <= reached
     ]
     library = [name for name in dict.fromkeys(library + beside) if name not in own and usable(name)]
-    return replace(setting, own=tuple(own), library=tuple(library))
+    return replace(setting, own=tuple(own), library=tuple(library), untestable=untestable)

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator
 
 from lean.auto import terms
 from lean.auto.explore import added, formulas
+from lean.auto.explore.deduction import deduced
 from lean.auto.explore.enumeration import Enumeration
 from lean.auto.explore.evidence import Evidence
 from lean.auto.explore.forms import Forms
 from lean.auto.explore.law import Law
 from lean.auto.explore.obvious import Known
+from lean.auto.explore.rubric import subject
 from lean.auto.explore.setting import Setting
 from lean.auto.explore.worth import Critic
 from lean.auto.terms import EQ, IFF, IMPLIES, PROP, Term
@@ -24,9 +26,19 @@ _WEIGHTS = {
     4: (range(12, 14), range(8, 9), range(10, 11)),
 }
 RANKS = tuple(_WEIGHTS)
+_LESSER = 5
 #: How many enumerated guesses of one stage and rank may be looked at closely, kept, and doubted.
 _QUOTAS = {"examined": 250, "kept": 20, "doubted": 4}
 _MAX_OPERATIONS = 24
+
+
+def _arithmetic(setting: Setting) -> Iterator[Term]:
+    """What only rearranges a sum or product of numbers is no news."""
+    for name in setting.library:
+        if (each := setting.operations[name]).kind in ("Nat.add", "Nat.mul"):
+            a, b, c = (terms.variable(index, each.result) for index in range(3))
+            yield EQ, (name, a, b), (name, b, a)
+            yield EQ, (name, (name, a, b), c), (name, a, (name, b, c))
 
 
 class Survey:
@@ -36,11 +48,13 @@ class Survey:
         self.evidence = Evidence(setting)
         own = list(dict.fromkeys([*wanted, *setting.own]))[:_MAX_OPERATIONS]
         self._operations = [*(it for it in setting.own if it in own), *setting.library]
-        self._forms = Forms(setting, self._operations, self.evidence.examples)
+        self._forms = Forms(self.evidence, self._operations)
         self._enumeration = Enumeration(setting, self._operations, self.evidence.examples)
-        self._known = Known(setting.laws)
+        self._known = Known([*setting.laws, *_arithmetic(setting)])
         self._doubted = Known()
         self._inherited = Known()
+        #: Enumerated guesses that were passed over as obvious.
+        self._spare: list[Term] = []
         self._postponed: defaultdict[int, list[Law]] = defaultdict(list)
 
     def inherit(self, law: Term) -> None:
@@ -51,6 +65,31 @@ class Survey:
 
     def laws(self, rank: int) -> Iterator[Law | None]:
         """Each law after those that help to prove it. `None` stands for a dropped guess."""
+        yield from self._tested(rank) if self.setting.own else ()
+        if rank == 2 and self.setting.untestable:
+            yield from itertools.islice(self._deduced(self.setting.untestable), _QUOTAS["kept"])
+
+    def remainder(self) -> Iterator[Law | None]:
+        """Lesser laws, for a theory that has few."""
+        lesser = (law for law in self._forms.laws if law.shape and law.shape.rank == _LESSER)
+        yield from self._sift(lesser, _LESSER)
+        yield from itertools.chain(*self._postponed.values())
+        for formula in self._spare:
+            yield None
+            law = self._forms.dressed(formula)
+            fits = self._is_own(law) and not self._known.covers(law.formula)
+            if fits and not self._forms.repeats(law, self._known) and self._is_true(law):
+                self._known.add(law.formula)
+                yield law
+        yield from self._deduced(self.setting.own)
+
+    def _deduced(self, about: tuple[str, ...]) -> Iterator[Law]:
+        for formula in deduced(self.setting):
+            if terms.symbols(formula) & {*about} and not self._known.covers(formula):
+                self._known.add(formula)
+                yield Law(self.setting.index, formula)
+
+    def _tested(self, rank: int) -> Iterator[Law | None]:
         shaped = [law for law in self._forms.laws if law.shape and law.shape.rank == rank]
         if self.evidence.is_axiomatic:
             if rank == 1 and not all(map(self.setting.is_abstract, self.setting.own)):
@@ -93,6 +132,8 @@ class Survey:
             count["examined"] += 1
             if law.is_enumerated:
                 if self._known.yields(law.formula, 3):
+                    if terms.head(law.formula) != IFF and subject(self.setting, law.formula):
+                        self._spare.append(law.formula)
                     continue
                 law = self._forms.dressed(law.formula)
             if not self._is_own(law):

@@ -22,6 +22,12 @@ def _atoms(formula: Term) -> Iterator[Term]:
         yield formula
 
 
+def _tower(term: Term) -> frozenset[str | None]:
+    """The most different operations that stand one inside the other."""
+    towers = (_tower(part) | {terms.head(term)} for part in terms.arguments(term))
+    return max(towers, key=len, default=frozenset())
+
+
 @dataclass(frozen=True)
 class Critic:
     setting: Setting
@@ -46,6 +52,8 @@ class Critic:
             given, concluded = (set(terms.variables(it)) for it in parts)
             if not (given and concluded and concluded <= given):
                 return True
+        if self._is_far_fetched(law):
+            return True
         numbers = {
             part
             for part in formulas.parts_of(law)
@@ -68,6 +76,31 @@ class Critic:
             for part in formulas.parts_of(law)
             for case in computed
         )
+
+    def _is_far_fetched(self, law: Term) -> bool:
+        """It piles up unrelated operations, or rests on one particular number."""
+        head, library = terms.head(law), self.setting.library
+        atoms = list(_atoms(law))
+        calls = [it for atom in atoms for it in formulas.parts_of(atom)[1:] if terms.arguments(it)]
+        if head in (IMPLIES, IFF):
+            constants = (terms.head(it) for it in formulas.parts_of(law) if not terms.arguments(it))
+            if any(it in library and self.setting.operations[it].word == "one" for it in constants):
+                return True
+            sides = (itertools.combinations(terms.arguments(atom), 2) for atom in atoms)
+            repeats = any(
+                {*terms.variables(left)} & {*terms.variables(right)}
+                for left, right in itertools.chain(*sides)
+            )
+            # Such as `a * b = a + 1`, which holds only by coincidence.
+            if repeats and formulas.weight(law) >= 8:
+                return True
+        if head == NOT and len(calls) > 1:
+            return True
+        borrowed = len({terms.head(it) for it in calls} & {*library})
+        if len(atoms) > 1 and borrowed > 1:
+            return True
+        tallest = 3 if head == EQ and borrowed < 2 else 2
+        return any(len(_tower(it)) > tallest for it in calls)
 
     def _is_idle(self, law: Term) -> bool:
         """A part never or always holds, or is not needed."""
