@@ -27,6 +27,7 @@ from warehouse.recorder import Recorder
 from warehouse.records import Attempt, Entry, Outcome, new_id, now
 
 _SAVE_EVERY = 2.0
+_TICK = 0.25
 #: Without `max_rounds`, an attempt ends when this many rounds in a row leave the same files.
 _STALE_ROUNDS = 3
 
@@ -141,8 +142,7 @@ class _Attempt:
         self.workspace = workspace
         self.resumed = earlier is not None
         self.result = earlier or Result()
-        self.started = time.monotonic() - self.result.seconds
-        self.deadline = self.started + assignment.timeout
+        self.started = self._now() - self.result.seconds
         self.trace = Trace(
             site.recorder,
             site.meter.within(assignment.max_cost),
@@ -150,6 +150,14 @@ class _Attempt:
             cost_complete=self.result.cost_complete,
         )
         self.backup = Backup(site.recorder, self.trace.id, workspace, assignment.prover.redact)
+
+    def _now(self) -> float:
+        """The attempt's clock. It stands while a paid prover has to wait for the store."""
+        return time.monotonic() - (self.site.recorder.away if self.assignment.prover.paid else 0)
+
+    @property
+    def deadline(self) -> float:
+        return time.monotonic() + self.assignment.timeout - (self._now() - self.started)
 
     async def run(self) -> Result:
         await self._begin()
@@ -228,6 +236,7 @@ class _Attempt:
         done = asyncio.Event()
         saving = asyncio.create_task(self._keep_saving(done))
         clock = asyncio.timeout(self.deadline - time.monotonic())
+        waiting = asyncio.create_task(self._wait_out_outages(clock))
         try:
             async with clock:
                 if assignment.prover.paid:
@@ -241,9 +250,16 @@ class _Attempt:
             self.trace.say(Entry(role="note", text=f"Stopped: {cap}."))
             return "over_budget"
         finally:
+            waiting.cancel()
             done.set()
             await saving
         return None
+
+    async def _wait_out_outages(self, clock: asyncio.Timeout) -> None:
+        while True:
+            await asyncio.sleep(_TICK)
+            if not clock.expired():
+                clock.reschedule(self.deadline)
 
     async def _keep_saving(self, done: asyncio.Event) -> None:
         while not done.is_set():
@@ -260,7 +276,7 @@ class _Attempt:
         await self.site.recorder.put(f"{self.assignment.key}/attempt.json", progress)
 
     def _tally(self) -> None:
-        self.result.seconds = time.monotonic() - self.started
+        self.result.seconds = self._now() - self.started
         self.result.cost_usd = self.trace.cost_usd
         self.result.cost_complete = self.trace.cost_complete
 

@@ -31,6 +31,9 @@ def configure(home: Path) -> None:
     os.environ.setdefault("PREFECT_PROFILES_PATH", str(users_own / "profiles.toml"))
     os.environ["PREFECT_HOME"] = str(home / "prefect")
     os.environ.update(NO_TELEMETRY)
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
+    if not {"*", "127.0.0.1"} & set(direct.split(",")):
+        os.environ["no_proxy"] = f"{direct},127.0.0.1".lstrip(",")
     (home / "prefect").mkdir(parents=True, exist_ok=True)
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 
 from lean.challenge import Challenge
 from lean.errors import BadInput, Fault
@@ -75,16 +76,18 @@ class Judge:
         disproof: bool = False,
         timeout: float = DEFAULT_TIMEOUT,
         whole: bool = False,
+        contained: bool = True,
     ) -> Verdict:
         """Rule on `solution`, which may import its own `modules` (sources by module name).
 
         With `disproof`, a solution that does not prove the challenge may refute one of its
         theorems instead. With `whole`, which a prelude implies, the solution must consist of plain
-        declarations, and all of them are judged. A challenge that does not compile raises
-        `BadInput`, and a failure of the judge itself raises `Fault`: neither is a verdict.
+        declarations, and all of them are judged. After a prelude it must also be `contained`: it
+        may not change how later text reads. A challenge that does not compile raises `BadInput`,
+        and a failure of the judge itself raises `Fault`: neither is a verdict.
         """
         case = Case.of(self.project, challenge, solution, modules, disproof=disproof, whole=whole)
-        return await self.hear(case, timeout)
+        return await self.hear(replace(case, contained=contained), timeout)
 
     async def hear(self, case: Case, timeout: float = DEFAULT_TIMEOUT) -> Verdict:
         """`rule`, for a case that is put together already."""

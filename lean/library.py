@@ -16,6 +16,8 @@ class Compiled:
     module: str
     #: The text of the file and of the project's own modules below it, imports first.
     sources: dict[str, str]
+    #: The same, with the modules of dependencies that the manifest names by path and cannot pin.
+    unpinned: dict[str, str]
 
     @property
     def digest(self) -> str:
@@ -23,7 +25,7 @@ class Compiled:
         manifest = self.project.root / "lake-manifest.json"
         pins = read_text(manifest) if self.project.is_lake and manifest.exists() else ""
         setting = (self.project.toolchain.version, sorted(self.project.options.items()), pins)
-        return digest(repr((setting, self.sources)))
+        return digest(repr((setting, self.sources, self.unpinned)))
 
 
 def local_sources(source: str, folders: tuple[Path, ...]) -> dict[str, str]:
@@ -56,18 +58,20 @@ async def compile_file(project: Project, file: Path, scratch: Path) -> Compiled:
     """Compile `file`. `scratch` is an empty folder that lives as long as the result is used."""
     source = read_text(file)
     project, module = await project.prepared(file)
-    own = [path for path in project.source_path if path.is_relative_to(project.root)]
-    own = [path for path in own if ".lake" not in path.relative_to(project.root).parts]
-    sources = local_sources(source, tuple(own) or (project.root,)) | {module or file.stem: source}
+    packages = project.root / ".lake"
+    editable = tuple(path for path in project.source_path if not path.is_relative_to(packages))
+    own = tuple(path for path in editable if path.is_relative_to(project.root))
+    sources = local_sources(source, own or (project.root,)) | {module or file.stem: source}
+    unpinned = local_sources(source, editable)
     if module is None:
         pending = {file.stem: source} if project.is_lake else sources
-        return Compiled(await _compile(project, pending, scratch), file.stem, sources)
+        return Compiled(await _compile(project, pending, scratch), file.stem, sources, unpinned)
     done = await project.lake("build", "--log-level=error", f"+{module}")
     if done.code:
         marked = file.read_bytes().startswith(b"\xef\xbb\xbf")
         cause = "Lake cannot read a byte-order mark. Save it without." if marked else done.output
         raise BadInput(f"{file} does not compile:\n{cause}")
-    return Compiled(project, module, sources)
+    return Compiled(project, module, sources, unpinned)
 
 
 async def _compile(project: Project, sources: dict[str, str], scratch: Path) -> Project:

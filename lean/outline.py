@@ -6,8 +6,6 @@ from lean.challenge import Prelude
 from lean.pool import Pool
 from lean.statement import Unfit
 
-_TIMEOUT = 3600.0
-
 
 @dataclass(frozen=True)
 class Stated:
@@ -34,10 +32,14 @@ class Command:
 
 
 async def outline(
-    pool: Pool, source: str, prelude: Prelude | None = None, plain: bool = True
+    pool: Pool,
+    source: str,
+    prelude: Prelude | None = None,
+    plain: bool = True,
+    timeout: float = 3600.0,
 ) -> list[Command] | Unfit:
     """With `plain`, only plain commands are run. Errors are passed over: ask the judge."""
-    answer = await pool.ask("outline", {}, source, prelude=prelude, timeout=_TIMEOUT, plain=plain)
+    answer = await pool.ask("outline", {}, source, prelude=prelude, timeout=timeout, plain=plain)
     if answer.value is None:
         return Unfit(answer.check.complaint)
     places = {0: 0}

@@ -26,6 +26,8 @@ class Unfit:
     """Lean's reason why the text is not a statement."""
 
     reason: str
+    #: Lean ran out of time or memory, or crashed, so the text may not be to blame.
+    unfinished: bool = False
 
 
 async def freeze(
@@ -37,7 +39,7 @@ async def freeze(
         "freeze", {"term": term}, definitions, prelude=prelude, timeout=_TIMEOUT, plain=True
     )
     if not answer.check.builds:
-        return Unfit(answer.check.complaint)
+        return Unfit(answer.check.complaint, answer.check.status != "finished")
     if answer.check.sorried:
         return Unfit("Its definitions contain `sorry`.")
     found = answer.value

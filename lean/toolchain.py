@@ -92,5 +92,8 @@ async def find_sandbox() -> Sandbox:
     if sys.platform != "linux":
         raise BadInput("The sandbox needs Linux. Pass --no-sandbox to run without one.")
     if found := shutil.which("bwrap"):
-        return await probe(Path(found))
+        version = await run([found, "--version"], env={}, sandbox=NO_SANDBOX)
+        # Before 0.7 it cannot limit the size of `/tmp`.
+        if not re.match(r"bubblewrap 0\.[0-6]\.", version.stdout):
+            return await probe(Path(found))
     return await probe(await conda.installed("bubblewrap", BUBBLEWRAP_VERSION) / "bin" / "bwrap")

@@ -35,6 +35,7 @@ class Worker:
         self._stack = contextlib.AsyncExitStack()
         self._child: Child | None = None
         self._parts: set[str] = set()
+        self._preparing: asyncio.Task[None] | None = None
         self._tag = b""
         self._owed = False
         self._broken = False
@@ -47,7 +48,15 @@ class Worker:
         return self._child.memory_mb() if self._child else 0.0
 
     async def prepare(self, source: str, prelude: Prelude | None) -> None:
-        """Start, import, and catch up with the prelude. None of this counts as a check's time."""
+        """Start, import, and catch up with the prelude. None of this counts as a check's time.
+
+        It outlasts a caller who is cancelled, or impatient callers would never see it end.
+        """
+        if self._child is None or (prelude and prelude.key not in self._parts):
+            self._preparing = asyncio.create_task(self._prepare(source, prelude))
+            await asyncio.shield(self._preparing)
+
+    async def _prepare(self, source: str, prelude: Prelude | None) -> None:
         try:
             if self._child is None:
                 executable = await program(self.project.toolchain, "Theorymill.Worker")
@@ -101,6 +110,7 @@ class Worker:
 
     async def settle(self) -> None:
         """Cancel a request that was abandoned. A worker that does not stop is no longer usable."""
+        await self._prepared()
         if self._owed and self.usable:
             assert self._child
             self._child.stdin.write(b"cancel\n")
@@ -111,5 +121,13 @@ class Worker:
                 self._broken = True
 
     async def close(self) -> None:
+        if self._preparing:
+            self._preparing.cancel()
+        await self._prepared()
         self._broken = True
         await self._stack.aclose()
+
+    async def _prepared(self) -> None:
+        if self._preparing:
+            await asyncio.gather(self._preparing, return_exceptions=True)
+            self._preparing = None

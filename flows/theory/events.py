@@ -79,6 +79,8 @@ class Grounded(Value):
 
     kind: Literal["grounded"] = "grounded"
     digest: str
+    #: How we would begin the file. A file that begins otherwise has a header of the user's.
+    header: str
     passages: tuple[Passage, ...]
     #: Problems whose standing changed, and fallen theorems that are problems again.
     problems: tuple[Problem, ...] = ()

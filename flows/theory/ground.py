@@ -42,10 +42,11 @@ class Ground:
     def opening(self, present: Collection[str] = ()) -> str:
         """What new statements need in scope, less the universes and commands that are `present`."""
         universes = " ".join(name for name in ("u", "v", "w") if name not in present)
-        opens = "\n".join(opening for opening in self.openings if opening not in present)
-        return "".join(
-            f"\n{part}\n" for part in (opens, universes and f"universe {universes}") if part
-        )
+        return self.opens(present) + (universes and f"\nuniverse {universes}\n")
+
+    def opens(self, present: Collection[str]) -> str:
+        missing = "\n".join(opening for opening in self.openings if opening not in present)
+        return missing and f"\n{missing}\n"
 
     def challenge(
         self, source: str, theorems: tuple[str, ...], prelude: Prelude | None = None
@@ -78,7 +79,7 @@ async def survey(pool: Pool, compiled: Compiled) -> Ground:
         )
     openings: list[str] = []
     # An `open` that was written inside a namespace may mean nothing outside it.
-    for opening in dict.fromkeys(found["openings"]):
+    for opening in dict.fromkeys(" ".join(each.split()) for each in found["openings"]):
         check = await pool.check("\n".join([*openings, opening]), prelude=imported)
         if check.builds:
             openings.append(opening)

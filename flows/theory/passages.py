@@ -41,8 +41,9 @@ def qualified(name: str) -> str:
 
 
 def identifier(name: str) -> re.Pattern[str]:
-    """Finds `name` where it stands as a whole word."""
-    return re.compile(rf"(?<![\w'!?]){re.escape(name)}(?![\w'!?])")
+    """Finds `name` where it stands as a whole word, and is not another namespace's."""
+    start = rf"(?:(?<![\w'!?.])|(?<={NAMESPACE}\.))"
+    return re.compile(rf"{start}{re.escape(name)}(?![\w'!?])")
 
 
 def size(proof: str) -> int:

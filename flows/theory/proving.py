@@ -7,15 +7,17 @@ from blocks.meter import OverBudget
 from blocks.provers.prover import Prover
 from flows.attempt import Assignment, Result, attempt
 from flows.theory import events as e
-from flows.theory import passages
+from flows.theory import fitting, passages
 from flows.theory.events import Passage, Problem
-from flows.theory.policy import free_name, short
+from flows.theory.policy import short
 from flows.theory.theory import Theory
 from lean.challenge import Challenge
 from lean.errors import Fault
-from lean.statement import Statement, freeze
+from lean.outline import outline
+from lean.statement import Unfit, freeze
 
 _LEMMA_ROUNDS = 2
+_SALVAGE_TIMEOUT = 600.0
 
 
 class Shelved(Fault):
@@ -82,29 +84,29 @@ async def settle(
     return await theory.record(e.Failed(problem_id=problem.id))
 
 
-def _definitions(theory: Theory, problem: Problem) -> str:
-    """The definitions that the problem brings, unless another has brought the same already."""
-    text = problem.conjecture.definitions.strip()
-    known = not text or any(text in passage.text for passage in theory.state.passages)
-    return "" if known else f"{text}\n\n"
-
-
 async def _pose(
     theory: Theory, problem: Problem, is_main: bool
 ) -> Challenge | e.Covered | e.Failed:
     """The file has grown since the problem was admitted, so see that it still reads the same."""
     pool, prelude, conjecture = theory.lean.pool, theory.prelude, problem.conjecture
-    definitions = _definitions(theory, problem)
+    definitions = await fitting.new_definitions(theory, conjecture)
     statement = await freeze(pool, prelude, conjecture.statement, definitions)
-    if isinstance(statement, Statement):
-        if statement.restates:
-            return e.Covered(problem_id=problem.id)
-        if conjecture.definitions or statement.fingerprint == problem.fingerprint:
-            # A name may be a keyword, or have been taken since.
-            for name in (conjecture.name, f"{conjecture.name}_{problem.id}"):
-                source = definitions + passages.sorried(problem, name, is_main)
-                if (await pool.check(source, prelude=prelude, plain=True)).builds:
-                    return theory.ground.challenge(source, (passages.qualified(name),), prelude)
+    if isinstance(statement, Unfit):
+        why, unfinished = statement.reason, statement.unfinished
+    elif statement.restates:
+        return e.Covered(problem_id=problem.id)
+    elif not conjecture.definitions and statement.fingerprint != problem.fingerprint:
+        why, unfinished = "It reads differently at the end of the file.", False
+    else:
+        # A name may be a keyword, or have been taken since.
+        for name in (conjecture.name, f"{conjecture.name}_{problem.id}"):
+            source = definitions + passages.sorried(problem, name, is_main)
+            if (check := await pool.check(source, prelude=prelude, plain=True)).builds:
+                return theory.ground.challenge(source, (passages.qualified(name),), prelude)
+        why, unfinished = check.complaint, check.status != "finished"
+    if unfinished:
+        raise Shelved(problem, why)
+    theory.progress.tell(f"{conjecture.name} can no longer be stated: {why}")
     return e.Failed(problem_id=problem.id, strike=False)
 
 
@@ -117,7 +119,7 @@ async def commit(
         if not isinstance(challenge, Challenge):
             return await theory.record(challenge)
         target = challenge.theorems[0]
-        text = _fitted(theory, problem, short(target), result)
+        text = await fitting.fitted(theory, problem.conjecture, short(target), result)
         passage = await passages.judged(theory, challenge, text)
         if isinstance(passage, Passage):
             passage = await _documented(
@@ -131,21 +133,6 @@ async def commit(
         passage = passages.with_theorems(passage, target, is_main=is_main, **own)
         proved = e.Proved(problem_id=problem.id, attempt_id=result.attempt_id, passage=passage)
         return await theory.record(proved)
-
-
-def _fitted(theory: Theory, problem: Problem, name: str, result: Result) -> str:
-    """The solution, less what attempts beside it have put into the file meanwhile."""
-    assert result.verdict
-    text, shared = result.solution, problem.conjecture.definitions.strip()
-    if shared and not _definitions(theory, problem):
-        text = text.replace(shared, "", 1)
-    taken = {each for passage in theory.state.passages for each in passage.names}
-    for declared in result.verdict.declared:
-        old = short(declared.name)
-        if declared.name in taken and not passages.identifier(old).search(shared):
-            new = name if old == problem.conjecture.name else free_name(old, set(map(short, taken)))
-            text = passages.identifier(old).sub(new, text)
-    return text
 
 
 async def _documented(theory: Theory, challenge: Challenge, passage: Passage, doc: str) -> Passage:
@@ -164,9 +151,10 @@ async def _documented(theory: Theory, challenge: Challenge, passage: Passage, do
 async def _salvage(theory: Theory, challenge: Challenge, prover: str, result: Result) -> None:
     """Keep the lemmas that stand in an unfinished proof, each with the definitions before it."""
     source, pending = result.solution, ""
-    if source == challenge.source:
+    if source == challenge.source or (result.verdict and result.verdict.reason == "resource_limit"):
         return
-    for command in await passages.commands_of(theory, source, challenge.prelude):
+    commands = await outline(theory.lean.pool, source, challenge.prelude, timeout=_SALVAGE_TIMEOUT)
+    for command in [] if isinstance(commands, Unfit) else commands:
         if not command.names or challenge.theorems[0] in command.names:
             continue
         async with theory.growing:

@@ -1,6 +1,5 @@
 """Brings the journal, `Theory.lean` and `Derived.lean` into agreement at the start of a run."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,10 +15,6 @@ from flows.theory.state import State
 from flows.theory.theory import Theory
 from lean.challenge import Prelude, digest
 from lean.statement import Statement, freeze
-
-_OUR_HEADER = re.compile(
-    r"import \S+\n\n/-! Consequences of [^/]*-/\n\nnamespace Derived\n(\s+(open|universe) .*)*\n"
-)
 
 
 async def reconcile(theory: Theory) -> None:
@@ -54,7 +49,9 @@ async def _standing(
     for passage in candidates:
         if passage.kind == "declarations":
             anything = theory.ground.challenge("", (), prelude)
-            stands = (await theory.lean.judge.rule(anything, passage.text)).accepted
+            # A user's own passage may change how later statements read.
+            verdict = await theory.lean.judge.rule(anything, passage.text, contained=False)
+            stands = verdict.accepted
         else:
             stands = (await theory.lean.pool.check(passage.text, prelude=prelude)).builds
         (standing if stands else fallen).append(passage)
@@ -70,9 +67,12 @@ async def _reground(theory: Theory, judged: bool) -> None:
         if state.passages:
             theory.progress.tell("the theory has changed: judging again all that was derived")
         head, *rest = state.passages or [theory.ground.header]
-        head = theory.ground.header if _OUR_HEADER.fullmatch(head.text) else head
+        head = theory.ground.header if head.text == state.header else head
         standing, fallen = await _standing(theory, rest, theory.chain([head]))
         kept = [head, *standing]
+        lines = {line for each in kept if each.kind == "scope" for line in each.text.splitlines()}
+        if opens := theory.ground.opens(lines):
+            kept.append(Passage(text=opens, kind="scope"))
     prelude = theory.chain(kept)
     lost = [theorem for passage in fallen for theorem in passage.theorems]
     lost_problems = {theorem.problem_id for theorem in lost}
@@ -95,6 +95,7 @@ async def _reground(theory: Theory, judged: bool) -> None:
     await theory.record(
         e.Grounded(
             digest=theory.ground.compiled.digest,
+            header=theory.ground.header.text,
             passages=tuple(kept),
             problems=(*changed, *again.admitted),
         )

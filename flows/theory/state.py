@@ -25,6 +25,7 @@ class Session:
 class State:
     #: Of the `Theory.lean` that the passages were judged against.
     digest: str | None = None
+    header: str | None = None
     passages: tuple[Passage, ...] = ()
     theorem_count: int = 0
     #: Every problem that was ever admitted. The pool is `open`.
@@ -64,7 +65,8 @@ def apply(state: State, event: Event) -> State:
             return replace(state, barren_seedings=0)
         case e.Grounded():
             state = replace(_rewrite(state, event.passages), digest=event.digest, declined=())
-            state = replace(_store(state, event.problems), seeds_taken=frozenset())
+            state = _store(state, event.problems)
+            state = replace(state, header=event.header, seeds_taken=frozenset())
             lives = state.session and state.session.problem_id in state.pool
             return state if lives else replace(state, session=None)
         case e.Adopted():

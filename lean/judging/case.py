@@ -31,6 +31,8 @@ class Case:
     disproof: bool = False
     #: The solution must consist of plain declarations, and all of them are judged.
     whole: bool = False
+    #: A solution that continues a prelude may not change how later text reads.
+    contained: bool = True
     #: Whoever wrote this challenge has no say in others, so it shares no elaborator with them.
     isolated: bool = False
 
@@ -142,7 +144,7 @@ class Case:
             "roots": [*self._roots, *disproofs],
             "required": [],
             "plain": self.whole,
-            "contained": self.challenge.prelude is not None,
+            "contained": self.contained and self.challenge.prelude is not None,
             "whole": self.whole,
         }
 

@@ -56,7 +56,28 @@ async def test_an_edit_near_the_end_redoes_only_the_end(pool):
     assert edited.reused == 3 and [error.line for error in edited.errors][:1] == [4]
 
 
-async def test_a_tactic_that_loops_is_cancelled_and_its_worker_kept(pool):
+async def test_callers_who_give_up_do_not_keep_a_worker_from_loading(pool):
+    impatient = asyncio.create_task(pool.check(f"import Lean\n{TRUE}"))
+    while not any(worker._child for worker in pool._workers):
+        await asyncio.sleep(0.001)
+    started = pids(pool)
+    impatient.cancel()
+    assert (await pool.check(f"import Lean\n{TRUE}")).clean
+    assert pids(pool) == started
+
+
+async def test_an_edit_of_a_path_dependency_changes_the_digest(tmp_path, project):
+    root = lake_project(tmp_path, {"App/A.lean": "import Dep\n"})
+    opened = await open_project(root, project.sandbox)
+    before = await compile_file(opened, root / "App/A.lean", tmp_path)
+    with (tmp_path / "dep/Dep.lean").open("a") as file:
+        file.write("def more := 1\n")
+    after = await compile_file(opened, root / "App/A.lean", tmp_path)
+    assert after.digest != before.digest and list(after.sources) == ["App.A"]
+
+
+async def test_a_tactic_that_loops_is_cancelled_and_its_worker_kept(pool, monkeypatch):
+    monkeypatch.setattr("lean.worker._GRACE", 120)
     await pool.check(TRUE)
     before = pids(pool)
     for _ in range(2):

@@ -7,7 +7,7 @@ import pytest
 from lean.errors import BadInput
 from lean.project import open_project
 from lean.source import header, imports, read_text
-from lean.toolchain import find_toolchain
+from lean.toolchain import find_sandbox, find_toolchain
 from tests.lean.lake_projects import lake_project
 from tests.processes import gone
 
@@ -25,6 +25,13 @@ async def test_a_proxy_on_path_is_asked_for_its_toolchain(tmp_path, project, mon
     proxy.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert await find_toolchain(tmp_path) == project.toolchain
+
+
+async def test_a_bubblewrap_that_is_too_old_is_passed_over(tmp_path, monkeypatch):
+    (old := tmp_path / "bwrap").write_text("#!/bin/sh\necho bubblewrap 0.6.1\n")
+    old.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    assert (await find_sandbox()).bwrap != old
 
 
 def test_the_header_is_read_past_comments():

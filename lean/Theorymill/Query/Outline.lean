@@ -50,15 +50,20 @@ private partial def openings (input : Parser.InputContext) (env : Environment)
   else if stx.isOfKind ``Parser.Command.open then openings input env parser scopes (found.push text)
   else openings input env parser scopes found
 
-/-- For a structure or class with laws, the statement that nothing satisfies them. -/
+/-- For a class with laws, or a structure with laws over a carrier, the statement that nothing
+satisfies them. Any other structure may well be meant to be empty. -/
 private def emptiness (info : ConstantInfo) : MetaM (Option String) := do
   let env ← getEnv
   unless isStructure env info.name do return none
-  let levels := info.levelParams.map fun _ => Level.zero
+  let shape := (getStructureCtor env info.name).type
+  -- A carrier in `Sort 0` would be a proposition.
+  let levels := info.levelParams.map fun level =>
+    if (shape.find? (· == .sort (.param level))).isSome then Level.one else Level.zero
   forallTelescope (info.instantiateTypeLevelParams levels) fun parameters sort => do
     let constructor ← inferType (mkAppN (mkConst (getStructureCtor env info.name).name levels) parameters)
     let hasLaws ← forallTelescope constructor fun fields _ => fields.anyM (isProof ·)
-    unless hasLaws && (isClass env info.name || !sort.isProp) do return none
+    let hasCarrier ← forallTelescope constructor fun fields _ => (parameters ++ fields).anyM (isType ·)
+    unless hasLaws && (isClass env info.name || hasCarrier && !sort.isProp) do return none
     let kind := if isClass env info.name then BinderInfo.instImplicit else .default
     withLocalDecl `model kind (mkAppN (mkConst info.name levels) parameters) fun model => do
       display (← mkForallFVars (parameters.push model) (mkConst ``False))
@@ -72,7 +77,8 @@ def survey : Query := fun _ arguments => do
   let sorried := own.filter fun info =>
     info.type.hasSorry || (info.value? (allowOpaque := true)).any (·.hasSorry)
   -- `native_decide` and its like add axioms that nobody wrote.
-  let axioms := own.filter fun info => info matches .axiomInfo _ && !info.name.isInternalDetail
+  let axioms := own.filter fun info =>
+    info matches .axiomInfo _ && !(privateToUserName info.name).isInternalDetail
   let input := Parser.mkInputContext (← argument String arguments "source") "Theory.lean"
   let (_, parser, _) ← Parser.parseHeader input
   let names (infos : Array ConstantInfo) := toJson (infos.map (privateToUserName ·.name |>.toString))

@@ -87,3 +87,20 @@ async def test_two_folders_of_one_name_are_two_theories(derived, folder, tmp_pat
     script.seeds = [law(9)]
     assert (await construct(other)).theorems == 1
     assert "grows_1" not in (other / "Derived.lean").read_text()
+
+
+async def test_a_changed_theory_keeps_the_users_header_and_instance(derived, folder):
+    own = "instance : Neg Nat := ⟨id⟩\ntheorem negated : -(2 : Nat) = 2 := rfl\n"
+    edited = derived.read_text().replace("You may edit", "Mine. You may edit")
+    edited = edited[: edited.rindex("\nend Derived")] + own
+    derived.write_text(f"{edited}\nend Derived\n")
+    await construct(folder, max_theorems=3)
+    (folder / "Theory.lean").write_text(f"{THEORY}namespace More\ndef three := 3\nend More\n")
+    assert (await construct(folder, max_theorems=3)).theorems == 3
+    assert derived.read_text() == f"{edited}\nopen More\n\nend Derived\n"
+
+
+async def test_our_own_header_follows_the_theory(derived, folder):
+    (folder / "Theory.lean").write_text(THEORY.replace("Twice", "Doubling"))
+    assert (await construct(folder, max_theorems=2)).theorems == 2
+    assert "open Doubling" in derived.read_text() and "Twice" not in derived.read_text()

@@ -86,13 +86,48 @@ async def test_attempts_side_by_side_may_name_their_helpers_alike(script, folder
 
     async def with_helper(job):
         await both.wait()
-        helper = f"theorem key (n : Nat) : double n = 2 * n := by {BY_OMEGA}\n"
-        return by("rw [key, key]; omega", before=helper)(job)
+        helper = "theorem two_mul (n : Nat) : double n = 2 * n := (Nat.two_mul n).symm\n"
+        return by("rw [two_mul, Derived.two_mul]; omega", before=helper)(job)
 
     script.seeds = [law(1), law(2)]
     script.solutions = {"grows_1": with_helper, "grows_2": with_helper}
     assert (await construct(folder, parallel=2)).theorems == 4
     assert len(script.attempted) == 2
+
+
+async def test_attempts_side_by_side_may_share_some_of_their_definitions(script, folder):
+    both = asyncio.Barrier(2)
+
+    async def together(job):
+        await both.wait()
+        return by("decide")(job)
+
+    shared = "/-- Rounded down. -/\ndef half (n : Nat) := n / 2\n\n"
+    script.seeds = [
+        Conjecture(
+            name=f"half_{name}",
+            statement=f"half {name} = {value // 2}",
+            definitions=f"{shared}def {name} := {value}",
+        )
+        for name, value in [("four", 4), ("six", 6)]
+    ]
+    script.solutions = {"half_four": together, "half_six": together}
+    assert (await construct(folder, parallel=2)).theorems == 2
+    assert len(script.attempted) == 2
+    assert (folder / "Derived.lean").read_text().count("def half") == 1
+
+
+async def test_a_private_axiom_is_permitted_and_an_empty_structure_is_no_contradiction(
+    script, folder
+):
+    (folder / "Theory.lean").write_text(
+        "axiom c : Nat\nprivate axiom small : c < 1\ntheorem c_lt : c < 1 := small\n"
+        "structure Negative where\n  n : Nat\n  below : n < 0\n"
+        "class Two (α : Sort u) where\n  a : α\n  b : α\n  differ : a ≠ b\n"
+    )
+    script.seeds = [Conjecture(name="c_eq", statement="c = 0")]
+    script.solutions["c_eq"] = by("have := c_lt; omega")
+    assert (await construct(folder)).theorems == 1
 
 
 async def test_the_time_limit_ends_an_attempt_without_a_strike(script, folder, sql):
