@@ -23,9 +23,10 @@ def interruptible(work: Callable[[], Awaitable[T]], *signals: type[BaseException
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         return await work()
 
+    interruptions = (asyncio.CancelledError, *signals)
     try:
         return asyncio.run(main())
-    except (asyncio.CancelledError, *signals):
+    except interruptions:
         print("theorymill: Interrupted. Run the same command to go on.", file=sys.stderr)
         raise typer.Exit(130) from None
 

@@ -2,8 +2,8 @@
 
 from blocks.theorists.theorist import Conjecture
 from flows.attempt import Result
-from flows.theory.passages import identifier
-from flows.theory.policy import free_name, short
+from flows.theory.passages import as_written, identifier
+from flows.theory.policy import free_name
 from flows.theory.theory import Theory
 from lean.outline import outline
 from lean.statement import Unfit
@@ -22,7 +22,7 @@ async def _brought_already(theory: Theory, conjecture: Conjecture) -> list[str]:
         for piece in (text[command.start : command.stop] for command in commands)
         if any(
             f"{piece}\n" in passage.text
-            and any(identifier(short(name)).search(piece) for name in passage.names)
+            and any(identifier(as_written(name)).search(piece) for name in passage.names)
             for passage in theory.state.passages
         )
     ]
@@ -45,8 +45,8 @@ async def fitted(theory: Theory, conjecture: Conjecture, name: str, result: Resu
     """The solution, as the theorem `name`, without what the file has and with no name of its."""
     assert result.verdict
     text = _without(result.solution, await _brought_already(theory, conjecture))
-    taken = {short(each) for passage in theory.state.passages for each in passage.names}
-    own = [short(declared.name) for declared in result.verdict.declared]
+    taken = {as_written(each) for passage in theory.state.passages for each in passage.names}
+    own = [as_written(declared.name) for declared in result.verdict.declared]
     avoided = {*taken, *own, name}
     for old in own:
         if old in taken and not identifier(old).search(conjecture.definitions):

@@ -40,6 +40,11 @@ def qualified(name: str) -> str:
     return f"{NAMESPACE}.{name}"
 
 
+def as_written(name: str) -> str:
+    """A full name as it is spelled inside our namespace."""
+    return name.rpartition(f"{NAMESPACE}.")[2]
+
+
 def identifier(name: str) -> re.Pattern[str]:
     """Finds `name` where it stands as a whole word, and is not another namespace's."""
     start = rf"(?:(?<![\w'!?.])|(?<={NAMESPACE}\.))"
