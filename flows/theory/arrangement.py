@@ -28,6 +28,31 @@ def _needs(passages: Sequence[Passage]) -> list[set[int]]:
     return needs
 
 
+def _dependents(passages: Sequence[Passage], index: int) -> set[int]:
+    """The passage and all that may rest on it. An instance is used without being named."""
+    found = {index}
+    for later, needs in enumerate(_needs(passages)):
+        if later > index and (needs & found or any(not passages[it].theorems for it in found)):
+            found.add(later)
+    return found
+
+
+def independent_of(passages: Sequence[Passage], index: int) -> list[Passage]:
+    """What a new proof of the passage may cite."""
+    dependents = _dependents(passages, index)
+    return [each for at, each in enumerate(passages) if at not in dependents]
+
+
+def replaced(passages: Sequence[Passage], index: int, new: Passage) -> list[Passage]:
+    """With `new` for the passage, which moves with its dependents below all that it now cites."""
+    dependents = _dependents(passages, index)
+    cited = (at for at in _needs([*passages, new])[-1] if at not in dependents)
+    last = max([index, *cited])
+    changed = [*passages[:index], new, *passages[index + 1 :]]
+    moved = sorted(range(last + 1), key=dependents.__contains__)
+    return [*(changed[at] for at in moved), *changed[last + 1 :]]
+
+
 def is_main(passage: Passage) -> bool:
     return any(theorem.is_main for theorem in passage.theorems)
 

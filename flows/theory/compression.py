@@ -1,5 +1,6 @@
-"""Shortens proofs that have become one step from other theorems, and reorders `Derived.lean`."""
+"""Shortens proofs by citing other theorems, earlier or later, and reorders `Derived.lean`."""
 
+import re
 import time
 from collections.abc import Sequence
 
@@ -7,20 +8,22 @@ from flows.steps import step
 from flows.theory import events as e
 from flows.theory import passages
 from flows.theory.adoption import judge_file
-from flows.theory.arrangement import arranged, gain, movable
+from flows.theory.arrangement import arranged, gain, independent_of, movable, replaced
 from flows.theory.derived import render
-from flows.theory.events import Gain, Passage, Theorem
+from flows.theory.events import Gain, Passage
+from flows.theory.policy import short
 from flows.theory.theory import Theory
 from lean.auto.goal import Selection
-from lean.auto.prove import prove
+from lean.auto.prove import Effort, prove
 from lean.challenge import Prelude
 from warehouse.records import Compression
 
 #: After a main theorem the run has other things to do; `theorymill compress` does the rest.
-_SECONDS_IN_A_RUN = 15.0
+_SECONDS_IN_A_RUN = 10.0
 _SECONDS_EACH = 3.0
-#: In characters: hardly any citation of a theorem is shorter.
-_SHORT_ENOUGH = 20
+#: In characters: hardly any proof of that effort is shorter.
+_SHORT_ENOUGH = {"step": 20, "quick": 80}
+_ALIAS = "shortened"
 
 
 async def compress_after_main_theorem(theory: Theory) -> None:
@@ -30,26 +33,25 @@ async def compress_after_main_theorem(theory: Theory) -> None:
 
 
 async def compress(theory: Theory, seconds: float, main: str | None = None) -> Gain:
-    """Look for `seconds` for proofs from the theorem `main`, or from any that come earlier.
+    """Look for `seconds` for shorter proofs: from the main theorems, or `main`, then from all.
 
     The file is replaced only if the judge accepts the new one as a whole, with the old one as the
     challenge: so no theorem's name or statement changes.
     """
     before = theory.state
     fixed, rest = movable(before.passages)
-    deadline = time.monotonic() + seconds
     # Main theorems come as early as they can, so that as much as possible may cite them.
-    shortened = fixed[:1]
-    prelude = theory.chain(shortened)
-    earlier: list[Theorem] = []
-    for passage in (*fixed[1:], *_without_headings(arranged(rest))):
-        for premises in _premises(earlier, main):
-            if premises and time.monotonic() < deadline:
-                passage = await _shorter(theory, prelude, passage, premises) or passage
-        shortened.append(passage)
-        prelude = prelude.then(passage.text)
-        earlier += passage.theorems
-    result = (*shortened[: len(fixed)], *arranged(shortened[len(fixed) :]))
+    order = [*fixed, *_without_headings(arranged(rest))]
+    mains = {each.name for each in before.theorems if each.is_main and main in (None, each.name)}
+    everything = {each.name for each in before.theorems}
+    deadline = time.monotonic() + seconds
+    # With main theorems alone, the search is not drawn to other lemmas.
+    rounds: list[tuple[set[str], Effort]] = [(mains, "step"), (everything, "step")]
+    for premises, effort in rounds if main else [*rounds, (everything, "quick")]:
+        for name in _longest_first(order, _SHORT_ENOUGH[effort]):
+            if time.monotonic() < deadline:
+                order = await _shortened(theory, order, len(fixed), name, premises, effort)
+    result = (*order[: len(fixed)], *arranged(order[len(fixed) :]))
     event = e.Compressed(passages=None)
     if result != before.passages:
         verdict = await judge_file(theory, render(result), keeping=render(before.passages))
@@ -64,51 +66,78 @@ async def compress(theory: Theory, seconds: float, main: str | None = None) -> G
     return event.gain or gain(before.theorems, before.theorems)
 
 
-def _premises(earlier: Sequence[Theorem], main: str | None) -> list[list[str]]:
-    """The sets to try. With main theorems alone, the search is not drawn to other lemmas."""
-    mains = [each.name for each in earlier if each.is_main and main in (None, each.name)]
-    return [mains] if main else [mains, [each.name for each in earlier]]
+def _longest_first(order: Sequence[Passage], enough: int) -> list[str]:
+    last = [passage.theorems[-1] for passage in order if passage.theorems]
+    long = [each for each in last if each.proof_size > enough and not each.is_main]
+    return [each.name for each in sorted(long, key=lambda each: -each.proof_size)]
 
 
 def _without_headings(found: Sequence[Passage]) -> list[Passage]:
     return [passage for passage in found if passage.kind != "heading"]
 
 
-async def _shorter(
-    theory: Theory, prelude: Prelude, passage: Passage, premises: Sequence[str]
-) -> Passage | None:
-    """The passage with a shorter proof of its last theorem, if one step gives it."""
-    if not passage.theorems or (old := passage.theorems[-1]).is_main:
-        return None
-    if old.proof_size <= _SHORT_ENOUGH:
-        return None
-    pool, challenge = theory.lean.pool, theory.ground.challenge(passage.text, (old.name,), prelude)
-    found = await prove(
-        pool,
-        passage.text,
-        old.name,
-        prelude=prelude,
-        seconds=_SECONDS_EACH,
-        effort="step",
-        selection=Selection(axioms=challenge.axioms, only=tuple(premises)),
-        refute=False,
-    )
-    if found.kind != "proof" or passages.size(found.text) >= old.proof_size:
-        return None
-    if not (await pool.check(passage.text, prelude=prelude, plain=True)).builds:
-        return None
-    new = await passages.judged(theory, challenge, found.source)
-    if not isinstance(new, Passage) or new.names != passage.names:
-        return None
+async def _shortened(
+    theory: Theory, order: list[Passage], fixed: int, name: str, premises: set[str], effort: Effort
+) -> list[Passage]:
+    """The passages with a shorter proof of `name`, if there is one. The first `fixed` stay put."""
+    at = next(index for index, passage in enumerate(order) if name in passage.names)
+    passage, alias = order[at], f"{name}_{_ALIAS}"
+    declaration = re.compile(rf"(\b(?:theorem|lemma)\s+\S*?{re.escape(short(name))})(?=[\s:(\[{{])")
+    if at >= fixed and passage.names == (name,) and declaration.search(passage.text):
+        # A copy at the end of the file may cite later theorems too.
+        text = declaration.sub(rf"\1_{_ALIAS}", passage.text, count=1)
+        prelude, citable = theory.prelude, independent_of(order, at)
+    else:
+        text, alias = passage.text, name
+        prelude, citable = theory.chain(order[:at]), order[:at]
+    allowed = {each for other in citable for each in other.names}
+    cited = tuple(it.name for other in citable for it in other.theorems if it.name in premises)
+    old = passage.theorems[-1]
+    new = cited and await _shorter(theory, prelude, text, alias, cited, effort, old.proof_size)
+    if not new or {*new.names} != {*passage.names} - {name} | {alias}:
+        return order
     better = new.theorems[-1]
+    if not {*better.uses} <= allowed | {*passage.names} - {name}:
+        return order
     changes = {
         "proof_size": better.proof_size,
         "uses": better.uses,
-        "is_corollary": bool(better.uses),
+        "is_corollary": bool(better.uses) and effort == "step",
     }
-    return passages.with_theorems(
-        passage.model_copy(update={"text": found.source}), old.name, **changes
+    text = passages.identifier(short(alias)).sub(lambda _: short(name), new.text)
+    passage = passages.with_theorems(passage.model_copy(update={"text": text}), name, **changes)
+    return (
+        replaced(order, at, passage) if alias != name else [*order[:at], passage, *order[at + 1 :]]
     )
+
+
+async def _shorter(
+    theory: Theory,
+    prelude: Prelude,
+    text: str,
+    name: str,
+    premises: tuple[str, ...],
+    effort: Effort,
+    size: int,
+) -> Passage | None:
+    """`text` with a proof of `name` from the premises that is smaller than `size`."""
+    pool, challenge = theory.lean.pool, theory.ground.challenge(text, (name,), prelude)
+    found = await prove(
+        pool,
+        text,
+        name,
+        prelude=prelude,
+        seconds=_SECONDS_EACH,
+        effort=effort,
+        selection=Selection(axioms=challenge.axioms, only=premises),
+        refute=False,
+    )
+    if found.kind != "proof" or passages.size(found.text) >= size:
+        return None
+    if not (await pool.check(text, prelude=prelude, plain=True)).builds:
+        return None
+    new = await passages.judged(theory, challenge, found.source)
+    return new.model_copy(update={"text": found.source}) if isinstance(new, Passage) else None
 
 
 def _row(theory: Theory, gained: Gain) -> Compression:

@@ -56,7 +56,8 @@ class Move:
         return "\n".join(self.filled([["?_"]] * len(self.alternatives)))
 
     def filled(self, proofs: Sequence[Sequence[str]]) -> list[str]:
-        lines = [self.tactic + (f" generalizing {' '.join(self.others)}" if self.others else "")]
+        lines = self.tactic.split("\n")
+        lines[0] += f" generalizing {' '.join(self.others)}" if self.others else ""
         if self.alternatives:
             lines[0] += " with"
             for alternative, proof in zip(self.alternatives, proofs, strict=True):

@@ -12,7 +12,7 @@ from lean.auto import strategies, tactics
 from lean.auto.budget import searched
 from lean.auto.goal import Goal, Move, Route, Text
 from lean.auto.layout import Layout, lay_out
-from lean.auto.speculation import applications, case_splits, generalizations
+from lean.auto.speculation import applications, case_splits, generalizations, measurements
 from lean.auto.strategies import Derivation, Schedule
 from lean.auto.tactics import Tactic
 from lean.auto.writing import Unwritable, Writer, indented
@@ -118,6 +118,12 @@ class Search:
         for lemma in generalizations(goal, shared=True)[:level] if inner else ():
             if proof := await self._with_lemma(goal, *lemma, depth):
                 return proof
+        if level and goal.inductions and not inner:
+            # A glance at each way comes before the depths of the likeliest.
+            glances = [(it, 0) for it in goal.inductions[2:7]]
+            for move, splits in [*glances, *((it, 1) for it in measurements(goal))]:
+                if proof := await self._move(goal, move, 0, splits, True):
+                    return proof
         for move in moves:
             # A split of a finite type cannot go on for ever.
             finite = not goal.inductions and move.alternatives
@@ -200,6 +206,8 @@ class Search:
         if not (written := await searched(write, 0)):
             return None
         layout, scripts = written
+        if scripts[0] == ["exact rfl"]:
+            scripts.insert(0, ["rfl"])
         steps = (step for each in layout.helpers.values() for step in each)
         uses = [*layout.main.uses(), *(use for step in steps for use in step.use.uses())]
         cited = list(dict.fromkeys(use.clause.premise for use in uses if use.clause.premise))

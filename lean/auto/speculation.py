@@ -1,4 +1,4 @@
-"""Guesses for a goal that is stuck: a more general lemma, or a case distinction."""
+"""Guesses for a goal that is stuck: a more general lemma, a measure, or a case distinction."""
 
 from __future__ import annotations
 
@@ -86,7 +86,9 @@ def generalizations(goal: Goal, *, shared: bool) -> list[tuple[str, str]]:
     name = next(fresh_names(["key"], goal.locals))
     lemmas = []
     for lemma in sorted(dict.fromkeys(found), key=terms.size):
-        if bound := terms.variables(lemma):
+        # Between constructors alone it would be trivial or false.
+        calls = any(vocabulary.symbols[it].kind != "constructor" for it in terms.symbols(lemma))
+        if calls and (bound := terms.variables(lemma)):
             names = dict(zip(bound, fresh_names("xyzwuv", goal.locals), strict=False))
             lemmas.append((name, vocabulary.show(terms.closed(lemma), names)))
     return lemmas
@@ -96,6 +98,28 @@ def applications(goal: Goal) -> list[Move]:
     """The most relevant lemmas that only Lean can match with the goal, such as extensionality."""
     beyond = (it for it in goal.problem.premises if it.formula is None)
     return [Move(f"apply {it.name}") for it in beyond if it.kind != "definition"][:4]
+
+
+def measurements(goal: Goal) -> list[Move]:
+    """An assumed equation under a function that a theorem takes apart, such as `length`."""
+    vocabulary = goal.problem.vocabulary
+    laws = [
+        (it.premise.name, name, parts[0])
+        for it in _clauses(goal, "theorem")
+        if it.premise and terms.head(it.conclusion) == EQ
+        if (name := terms.head(left := sides(it.conclusion)[0]))
+        if len(parts := terms.arguments(left)) == 1 and terms.arguments(parts[0])
+    ]
+    moves = []
+    for it in goal.problem.premises:
+        if it.kind == "hypothesis" and it.formula and terms.head(it.formula) == EQ:
+            both = terms.arguments(it.formula)
+            for law, name, pattern in laws:
+                if any(terms.match(pattern, side) is not None for side in both):
+                    measured = vocabulary.show((EQ, *((name, side) for side in both)), {})
+                    step = f"replace {it.name} : {measured} := congrArg _ {it.name}"
+                    moves.append(Move(f"{step}\nsimp only [{law}] at {it.name}"))
+    return moves[:3]
 
 
 def case_splits(goal: Goal) -> list[Move]:

@@ -175,9 +175,18 @@ def _unique(hints: Iterable[Hint | None]) -> tuple[Hint, ...]:
 def one_step(goal: Goal) -> Iterator[Tactic]:
     lemmas = _unique(hint(goal, it) for it in _lemmas(goal) if _simplifies(it))
     yield Tactic("simp only{}", lemmas, 1000)
-    for premise in _lemmas(goal)[:12]:
+    for premise in _lemmas(goal)[:24]:
         if premise.formula is None:
             yield Tactic(f"apply {premise.name} <;> assumption", (), 500)
+        elif _ties_laws(premise.formula):
+            cited = f"({premise.name} ..)" if premise.fixed else premise.name
+            yield from (Tactic(f"apply {cited}.{it} ‹_›", (), 500) for it in ("mp", "mpr"))
+
+
+def _ties_laws(formula: Term) -> bool:
+    """An equivalence of quantified laws is no Horn clause."""
+    sides = terms.arguments(formula) if terms.head(formula) == IFF else ()
+    return any(terms.head(side) == terms.FORALL for side in sides)
 
 
 def portfolio(goal: Goal, level: int) -> Iterator[Tactic]:

@@ -157,18 +157,24 @@ def inductions (goal : MVarId) : MetaM (Array Move × Array Move) := goal.withCo
       if info.isRec then structural := structural.push { tactic := s!"induction {h.userName}" }
       splits := splits.push { tactic := s!"cases {h.userName}" }
   let ranked := (elements.toList.mergeSort (score · ≥ score ·)).toArray
+  let mut (unlikely, aside) := ((#[] : Array Move), (#[] : Array Move))
   for x in ranked do
     let some info ← inductiveOf? x.type | continue
     unless info.numIndices == 0 && statements.any (·.containsFVar x.fvarId) do continue
-    if info.isRec && (score x > 0 || ranked.all (score · == 0)) then
+    if info.isRec then
       let others := elements.filter fun it => it.fvarId != x.fvarId
         && statements.any (·.containsFVar it.fvarId) && !it.type.containsFVar x.fvarId
-      structural := structural.push {
+      let move : Move := {
         tactic := s!"induction {x.userName}", alternatives := ← alternatives x info true
         others := others.map (·.userName.toString) }
+      -- A theorem may let the recursion run on another argument than the definition does.
+      if score x > 0 || ranked.all (score · == 0) then structural := structural.push move
+      else unlikely := unlikely.push move
     if isOwn env info.name || score x > 1 || [``Bool, ``Option, ``Prod, ``Sum].contains info.name then
-      splits := splits.push
+      let move : Move :=
         { tactic := s!"cases {x.userName}", alternatives := ← alternatives x info false }
-  return (structural ++ byFunction, splits)
+      if statements[0]!.containsFVar x.fvarId then splits := splits.push move
+      else aside := aside.push move
+  return (structural ++ byFunction ++ unlikely, splits ++ aside)
 
 end Theorymill.Moves

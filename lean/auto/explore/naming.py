@@ -17,6 +17,10 @@ NAMES = sorted({*" ".join((*_ELEMENTS, *_BY_FORM.values())).split()})
 _ESTABLISHED = {
     "inv_mul_rev": "mul_inv_rev",
     "reverse_append_rev": "reverse_append",
+    "inv_mul_cancel_right": "mul_inv_cancel_right",
+    "mul_inv_cancel_right": "inv_mul_cancel_right",
+    "neg_add_cancel_right": "add_neg_cancel_right",
+    "add_neg_cancel_right": "neg_add_cancel_right",
     "mul_inv_self": "mul_inv_cancel",
     "inv_mul_self": "inv_mul_cancel",
     "add_neg_self": "add_neg_cancel",
@@ -103,6 +107,8 @@ def _names(setting: Setting, law: Term, instance: Instance | None) -> Iterator[s
         yield (name := instance.shape.name.format_map(words | _sides(instance)))
         if "f" in words and words["f"] not in name:
             yield f"{words['f']}_{name}"
+        if instance.flipped and terms.head(law) == EQ:
+            yield f"{name}_mirror"
     if terms.head(law) == EQ and (left := _words(setting, terms.arguments(law)[0]))[1:]:
         lone = [it for it in formulas.parts_of(terms.arguments(law)[0]) if isinstance(it, int)]
         yield (name := "_".join(left + ["self"] * (len(lone) == 2 and len({*lone}) == 1)))

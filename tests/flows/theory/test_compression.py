@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blocks.theorists.theorist import Conjecture
-from flows.theory.arrangement import arranged
+from flows.theory.arrangement import arranged, independent_of, replaced
 from flows.theory.events import Passage, Theorem
 from flows.theory.flow import compress, construct
 from tests.flows.theory.scripted import by
@@ -42,6 +42,20 @@ async def test_a_users_file_is_compressed_with_every_statement_kept(script, fold
     assert f"/-- Mine. -/\n{head.rstrip()}" in text and "step0" not in text
 
 
+async def test_a_theorem_may_come_to_cite_a_later_one_but_not_what_rests_on_it(script, folder):
+    (folder / "Derived.lean").write_text(
+        "import Theory\nopen Twice\nnamespace Derived\nuniverse u v w\n"
+        f"theorem special (a : Nat) : double a + double 3 = double (a + 3) := by\n  {LONG}\n"
+        "theorem mirror (a : Nat) : double (a + 3) = double a + double 3 := (special a).symm\n"
+        "theorem general (a b : Nat) : double (a + b) = double a + double b := by\n"
+        "  simp only [double]; omega\nend Derived\n"
+    )
+    await compress(folder)
+    text = (folder / "Derived.lean").read_text()
+    general, special, mirror = (text.index(f"theorem {it}") for it in ("gen", "special ", "mirror"))
+    assert general < special < mirror and "general a" in text[special:mirror]
+
+
 @st.composite
 def files(draw):
     passages = []
@@ -67,3 +81,15 @@ def test_arranging_keeps_each_passage_once_and_after_all_that_it_cites(passages)
     assert sorted(passage.names for passage in order) == sorted(each.names for each in passages)
     for index, passage in enumerate(order):
         assert set(passage.text.split()) <= {earlier.names[0] for earlier in order[:index]}
+
+
+@given(files(), st.data())
+def test_a_passage_with_new_citations_moves_below_them_with_its_dependents(passages, data):
+    index = data.draw(st.integers(0, len(passages) - 1))
+    cited = [it.names[0] for it in independent_of(passages, index) if data.draw(st.booleans())]
+    theorems = [it.model_copy(update={"uses": ()}) for it in passages[index].theorems]
+    new = Passage(text=" ".join(cited), names=passages[index].names, theorems=tuple(theorems))
+    order = replaced(passages, index, new)
+    assert len(order) == len(passages) and new in order
+    for at, passage in enumerate(order):
+        assert set(passage.text.split()) <= {earlier.names[0] for earlier in order[:at]}

@@ -179,3 +179,14 @@ async def test_a_partial_proof_is_kept_and_a_hopeless_one_replaced(pool):
     found = await prove(pool, hopeless, "t")
     assert found.kind == "proof"
     assert "exfalso" not in found.text
+
+
+async def test_an_assumed_equation_is_measured_by_a_function_that_a_theorem_takes_apart(pool):
+    prelude = PRELUDE.then(
+        "def len {α} : Word α → Nat | .nil => 0 | .cons _ s => len s + 1\n"
+        "theorem len_cat {α} (s t : Word α) : len (s.cat t) = len s + len t := by\n"
+        "  induction s <;> simp [Word.cat, len, *] <;> omega\n"
+    )
+    source = sorried("{α} (s t : Word α) (h : s.cat t = t) : s = .nil")
+    found = await prove(pool, source, "Derived.law", prelude=prelude)
+    assert found.kind == "proof" and "len_cat" in found.text
