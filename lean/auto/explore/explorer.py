@@ -173,7 +173,7 @@ class Explorer:
 
         def choose(stop: threading.Event) -> list[Law]:
             is_new = self._novelty(progress)
-            found = []
+            found: list[Law] = []
             for index, formula in self._meanings[statement][:1]:
                 if self._settings[index].own and self._settings[index].is_first_order(formula):
                     found += filter(is_new, self._catalogue.survey(index).relatives(formula, holds))

@@ -67,13 +67,27 @@ class Forms:
             outer = terms.head(instance.chosen.get("f", 0)) or ""
             return len(instance.flipped), -self._setting.levels.get(outer, 0)
 
-        return [
+        found = [
             self._law(it)
             for shape in shapes()
             if shape.rank
             for it in sorted(self.instantiator.instances(shape), key=awkwardness)
-            if self._examples.holds(it.law)
+            if self._examples.holds(it.law) and self._suits(it)
         ]
+        # A form with its arguments swapped gives way to another that says the same as it stands.
+        straight = Known(it.formula for it in found if it.instance and not it.instance.flipped)
+        return [
+            it
+            for it in found
+            if not (it.instance and it.instance.flipped and it.is_classic)
+            or it.instance.shape.has_mirror_image
+            or not self.repeats(it, straight)
+        ]
+
+    def _suits(self, instance: Instance) -> bool:
+        """A law holds "up to" an equivalence, not up to an order."""
+        relation = terms.head(instance.chosen.get("R", 0)) or ""
+        return " up to " not in instance.shape.doc or self._is_symmetric(relation)
 
     def _law(self, instance: Instance) -> Law:
         """The words of order do not suit a relation that is symmetric or not transitive."""

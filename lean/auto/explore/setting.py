@@ -203,7 +203,8 @@ class _Reader:
             return value
         head, parts = value[0], [self.term(part) for part in value[1:]]
         if isinstance(head, int):
-            each = self.operations[head := self.names[head]]
+            head = self.names[value[0]]
+            each = self.operations[head]
             if each.kind == "constructor" and each.result == PROP:
                 return TRUE if each.word == "true" else FALSE
         if head == EQ and parts[1] in (TRUE, FALSE):

@@ -99,7 +99,7 @@ class World:
         if (everything := self.elements(sort)) is not None:
             return everything
         if sort not in self._samples:
-            self._samples[sort] = found = []
+            found = self._samples.setdefault(sort, [])
             self._sample(sort, found, random.Random(sort))
         return self._samples[sort]
 

@@ -97,7 +97,9 @@ class Critic:
         if head == NOT and len(calls) > 1:
             return True
         borrowed = len({terms.head(it) for it in calls} & {*library})
-        if len(atoms) > 1 and borrowed > 1:
+        bare = (terms.head(it) or "" for it in calls if not terms.symbols(*terms.arguments(it)))
+        kinds = {self.setting.operations[it].kind for it in bare if it in library}
+        if len(atoms) > 1 and (borrowed > 1 or kinds & {"Nat.add", "Nat.mul"}):
             return True
         tallest = 3 if head == EQ and borrowed < 2 else 2
         return any(len(_tower(it)) > tallest for it in calls)
