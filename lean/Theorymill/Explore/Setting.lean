@@ -172,7 +172,7 @@ def inventoryOf (own : Array ConstantInfo) (things : Array Expr) : TableM Invent
     if !wraps && (← isInstance name) then continue
     for (e, type) in ← uses things name do
       if (← isSetting type) != wraps then continue
-      for part in ← if wraps then (·.extract 1) <$> contents e else pure #[e] do
+      for part in ← (if wraps then (·.extract 1) <$> contents e else pure #[e]) do
         let type ← inferType part
         if hasSetting && !(← parametersOf info.type).2 && !(← isProp type) then
           unattached := unattached.push (part, type)

@@ -34,7 +34,7 @@ partial def build (table : Table) (bound : List (Json × Expr)) (json : Json) : 
     if let some (name, _) := connectives.find? (·.2.1 == label) then
       let arguments ← (parts.extract 1).mapM (proposition bound)
       if let (``Not, some (_, left, right)) := (name, arguments[0]?.bind (·.eq?)) then
-        return ← if right == toExpr true then mkEq left (toExpr false) else mkAppM ``Ne #[left, right]
+        return ← (if right == toExpr true then mkEq left (toExpr false) else mkAppM ``Ne #[left, right])
       return mkAppN (mkConst name) arguments
     let name ← ofExcept (parts[1]!.getObjValAs? String "name")
     let sort ← ofExcept (parts[1]!.getObjValAs? Nat "sort")

@@ -69,10 +69,10 @@ def load (request : Json) (input : Parser.InputContext) : IO (Memory × Reply) :
 /-- The states before and after `input`, or its errors. -/
 def run (memory : Memory) (request : Json) (input : Parser.InputContext) :
     ExceptT String IO (Command.State × Command.State) := do
-  let (start, header) : Point × MessageLog ← match ← field (Option String) request "after" with
+  let (start, header) ← match ← field (Option String) request "after" with
     | some key =>
       let some (_, state) := memory.parts[key]? | throwThe IO.Error (.userError "unknown prelude")
-      pure ({ state }, {})
+      pure (Point.mk state {}, MessageLog.empty)
     | none =>
       let some state := memory.imported | throwThe IO.Error (.userError "nothing is imported")
       let (header, parser, messages) ← Parser.parseHeader input
@@ -80,7 +80,7 @@ def run (memory : Memory) (request : Json) (input : Parser.InputContext) :
         throw oddHeader
       let module := (request.getObjValAs? String "module").toOption.map String.toName
       let env := module.elim state.env state.env.setMainModule
-      pure ({ state := { state with env }, parser }, messages)
+      pure (Point.mk { state with env } parser, messages)
   let refuse := if ← field Bool request "plain" then Plain.refuse else fun _ => none
   let steps ← elaborate input start { cancel := ← IO.CancelToken.new, refuse }
   if let some errors ← errorsOf (header.toArray ++ steps.flatMap (messagesOf ·.after.state)) then

@@ -85,7 +85,9 @@ def freeze : Query := fun source arguments => do
   let some info := (← getEnv).find? name | throwError "It is not a proposition."
   if info.type.hasSorry then throwError "The statement contains `sorry`."
   Command.liftTermElabM do
-    let own := (newConstants source.start.env before).filterMap (·.value?.map (·.hash))
+    let own := (newConstants source.start.env before).filterMap fun
+      | .defnInfo definition => some definition.value.hash
+      | _ => none
     -- Lean names the auxiliaries of a `match` after the theorem; they mean the same in any other.
     let statement ← deltaExpand info.type (name.isPrefixOf ·)
     let canonical ← canonical statement

@@ -58,7 +58,7 @@ private def emptiness (info : ConstantInfo) : MetaM (Option String) := do
   let shape := (getStructureCtor env info.name).type
   -- A carrier in `Sort 0` would be a proposition.
   let levels := info.levelParams.map fun level =>
-    if (shape.find? (· == .sort (.param level))).isSome then Level.one else Level.zero
+    if (shape.find? (· == .sort (.param level))).isSome then Level.ofNat 1 else Level.zero
   forallTelescope (info.instantiateTypeLevelParams levels) fun parameters sort => do
     let constructor ← inferType (mkAppN (mkConst (getStructureCtor env info.name).name levels) parameters)
     let hasLaws ← forallTelescope constructor fun fields _ => fields.anyM (isProof ·)
