@@ -144,7 +144,7 @@ async def connected(home: Path) -> AsyncIterator[None]:
                 f"The Prefect server at {PREFECT_API_URL.value()} does not answer. Start it, or "
                 "unset PREFECT_API_URL to use an embedded one."
             )
-        stack.push_async_callback(_send_the_rest)
+        stack.push_async_callback(send_the_rest)
         yield
 
 
@@ -155,7 +155,8 @@ def _answers() -> bool:
         return client.api_healthcheck() is None
 
 
-async def _send_the_rest() -> None:
+async def send_the_rest() -> None:
+    """Logs and events are sent in the background, and must arrive before a server stops."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 

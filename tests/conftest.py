@@ -72,6 +72,7 @@ async def prefect_url():
     else:
         async with server.running_server(Path(_SESSION.name), server.free_port()) as url:
             yield url
+            await server.send_the_rest()
 
 
 @pytest.fixture

@@ -1,0 +1,79 @@
+"""What a release stored opens, whole. An archive here is never changed: a new format adds one.
+
+Each holds a store, with the theory and the sweep that scripted provers filled it from.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from blocks.llm.conversation import Conversation
+from blocks.provers.blueprint.ledger import Stored
+from flows.attempt import Result
+from flows.sweep.flow import sweep
+from flows.theory.flow import construct
+from flows.theory.folder import Folder
+from tests.flows.theory import scripted
+from warehouse.database import open_warehouse
+from warehouse.report.overview import report
+from warehouse.store import open_store
+
+ROWS = {
+    "runs": 3,
+    "attempts": 11,
+    "llm_calls": 6,
+    "tool_calls": 6,
+    "lean_checks": 8,
+    "verdicts": 15,
+    "theorems": 6,
+    "problems": 8,
+    "compressions": 1,
+}
+
+
+@pytest.fixture(autouse=True)
+def unpacked(home):
+    shutil.unpack_archive(Path(__file__).parent / "format-1.tar.xz", home, filter="data")
+
+
+def test_every_row_reaches_the_warehouse_and_the_report(home):
+    store = open_store(str(home / "store"))
+    with open_warehouse(store, home) as warehouse:
+        counted = {
+            name: warehouse.query(f"select count(*) from {name}").rows[0][0] for name in ROWS
+        }
+        page = report(warehouse, store, ())
+    assert counted == ROWS
+    assert "Six falls to one." in page and "all_reach" in page
+
+
+@pytest.mark.parametrize(
+    ("pattern", "model", "count"),
+    [
+        ("attempt.json", Result, 11),
+        ("conversations/*.json", Conversation, 4),
+        ("memory/blueprint.json", Stored, 1),
+    ],
+)
+def test_saved_work_is_read(home, pattern, model, count):
+    assert len([model.model_validate_json(f.read_bytes()) for f in home.rglob(pattern)]) == count
+
+
+async def test_a_theory_is_rebuilt_and_goes_on(home, monkeypatch, prefect):
+    monkeypatch.setattr(Folder, "id", "doubling")
+    script = scripted.install(monkeypatch.setitem)
+    derived = home / "doubling" / "Derived.lean"
+    before = derived.read_text().removesuffix("\nend Derived\n")
+    derived.unlink()
+    totals = await construct(derived.parent, max_theorems=7)
+    assert derived.read_text().startswith(before) and script.attempted == ["grows_4"]
+    assert (totals.theorems, totals.main_theorems, totals.refuted, totals.open) == (7, 1, 1, 2)
+    assert totals.cost_usd > 0
+
+
+async def test_a_sweep_repeats_nothing(home, prefect):
+    stored = {folder.name for folder in (home / "store" / "attempts").iterdir()}
+    attempts = (await sweep(str(home / "sweep.toml"), provers=["free", "sed"])).document["attempts"]
+    assert [each["outcome"] for each in attempts] == ["proved", "proved"]
+    assert {each["attempt_id"] for each in attempts} <= stored
