@@ -15,6 +15,8 @@ from lean.source import imports, module_path, read_text
 from lean.toolchain import Toolchain
 
 _SOURCES = Path(__file__).parent
+#: So that `do` blocks mean on every toolchain what they mean before Lean 4.32.
+_OLDER_DO = "-Dweak.backward.do.legacy=true"
 
 
 @functools.cache
@@ -101,7 +103,7 @@ async def _to_c(toolchain: Toolchain, module: str) -> None:
         await _make(
             toolchain,
             folder / "module.c",
-            *("lean", f"--root={_SOURCES}", _SOURCES / module_path(module)),
+            *("lean", _OLDER_DO, f"--root={_SOURCES}", _SOURCES / module_path(module)),
             *("-o", folder / "module.olean"),
             flag="-c",
             lean_path=root,
