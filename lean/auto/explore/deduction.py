@@ -18,7 +18,7 @@ from lean.auto.vocabulary import Premise
 _SECONDS = 1
 _HEAVIEST_EQUATION = 12
 #: A fact may be stated up to the first weight, and be a stepping stone up to the second.
-_HEAVIEST_FACT, _HEAVIEST_STEP = 14, 24
+_HEAVIEST_FACT, _HEAVIEST_STEP = 16, 24
 
 
 def deduced(setting: Setting) -> list[Term]:
