@@ -8,10 +8,7 @@ from pydantic import ConfigDict, Field, SecretStr
 
 from blocks.settings import Settings
 from lean.errors import BadInput
-from warehouse.store import Access, Store, open_store
-
-#: `block:NAME` names a saved block wherever a flow takes a store.
-BLOCK = "block:"
+from warehouse.store import BLOCK, Access, Store, open_store
 
 
 class StoreBlock(Block):
@@ -19,8 +16,7 @@ class StoreBlock(Block):
 
     model_config = ConfigDict(extra="forbid")
 
-    _block_type_name = "theorymill store"
-    _block_type_slug = "theorymill-store"
+    _block_type_name = "Theorymill Store"
 
     location: str = Field(description="A folder, or s3://bucket/prefix.")
     endpoint_url: str | None = Field(None, description="For an S3 service other than AWS.")
@@ -47,6 +43,6 @@ async def find_store(location: str | None = None) -> Store:
         block = cast(StoreBlock, await StoreBlock.aload(name))
     except ValueError as error:
         raise BadInput(
-            f'There is no "theorymill store" block named {name!r}. Create it in the Prefect UI.'
+            f'There is no "Theorymill Store" block named {name!r}. Create it in the Prefect UI.'
         ) from error
     return await asyncio.to_thread(block.open)

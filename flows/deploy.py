@@ -94,6 +94,9 @@ class Service:
         for loaded in {each.id: each for each in map(load, self.sweeps)}.values():
             await loaded.preflight()
             parameters = bounds | {"file": str(loaded.path)}
+            if self.max_cost is not None and loaded.file.max_cost is not None:
+                # One option serves all theories and sweeps, so it must not lift a sweep's own cap.
+                parameters["max_cost"] = min(self.max_cost, loaded.file.max_cost)
             offers.append(Offer(sweep, loaded.id, parameters, self.sweep_cron))
         return offers
 

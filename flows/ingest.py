@@ -4,8 +4,8 @@ import asyncio
 from pathlib import Path
 
 from prefect import flow, get_run_logger
-from prefect.artifacts import acreate_table_artifact
 
+from blocks.artifact import Artifact
 from blocks.settings import Settings
 from blocks.store import find_store
 from flows.steps import step
@@ -31,11 +31,8 @@ async def ingest(store: str | None = None, rebuild: bool = False) -> dict[str, i
         lambda: asyncio.to_thread(_ingest, source, home, rebuild),
     )
     get_run_logger().info("Read %d new or longer segments into %s.", read, home / NAME)
-    await acreate_table_artifact(
-        [{"table": table, "rows": rows} for table, rows in counts.items()],
-        key="warehouse",
-        description="Rows in the warehouse",
-    )
+    sizes = [{"table": table, "rows": rows} for table, rows in counts.items()]
+    await Artifact("warehouse").show(sizes, "Rows in the warehouse")
     return counts
 
 

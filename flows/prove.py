@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from prefect import flow
+from prefect.runtime import flow_run
 from pydantic import ValidationError
 
 from blocks.meter import Meter
@@ -15,6 +16,7 @@ from flows.attempt import Assignment, Result, Site, attempt, stored_result
 from flows.cancellation import cancellable
 from flows.duration import seconds
 from flows.lease import holding
+from flows.reopening import reopen
 from flows.runs import DEFAULT_CAP, check_cap, recorded, sandbox_for
 from lean.challenge import Challenge, digest
 from lean.errors import BadInput
@@ -36,7 +38,11 @@ def configured(kind: str) -> Prover:
         raise BadInput(f"The prover {kind!r} needs settings. Run it from a sweep file.") from None
 
 
-@flow(name="prove", flow_run_name="{file}", persist_result=False)
+def _run_name() -> str:
+    return f"prove {Path(flow_run.parameters['file']).name}"
+
+
+@flow(name="prove", flow_run_name=_run_name, persist_result=False)
 async def prove(
     file: str,
     prover: str = "symbolic",
@@ -77,7 +83,9 @@ async def prove(
                 recorded(subject, run) as opened,
                 holding(opened.recorder.store, f"{folder}/lease", f"A proof of {path.name}"),
             ):
-                trial, earlier = await _next_trial(opened.recorder, folder, lean.judge, challenge)
+                trial, earlier = await _next_trial(
+                    opened.recorder, folder, lean.judge, challenge, timeout
+                )
                 spent = await opened.recorder.spent(earlier.attempt_id) if earlier else 0.0
                 _announce(challenge.theorems, earlier, cap if worker.paid else None, spent)
                 assignment = Assignment(
@@ -96,17 +104,20 @@ async def prove(
 
 
 async def _next_trial(
-    recorder: Recorder, folder: str, judge: Judge, challenge: Challenge
+    recorder: Recorder, folder: str, judge: Judge, challenge: Challenge, timeout: float
 ) -> tuple[int, Result | None]:
-    """The first trial that is unfinished or whose proof still stands, and what is kept of it."""
-    trial = 1
+    """The trial that is unfinished or whose proof still stands, and what is kept of it."""
+    trial, last = 1, None
     while (result := await stored_result(recorder, f"{folder}/{trial}")) and result.final:
         # The library below the file may have changed since.
         if result.outcome in ("proved", "refuted"):
             verdict = await judge.rule(challenge, result.solution, result.modules, disproof=True)
             if verdict.accepted:
                 break
-        trial += 1
+        trial, last = trial + 1, result
+    if not result and last and last.outcome == "timed_out" and last.seconds < timeout:
+        await reopen(recorder, f"{folder}/{trial - 1}")
+        return trial - 1, last.model_copy(update={"final": False})
     return trial, result
 
 

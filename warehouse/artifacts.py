@@ -23,7 +23,8 @@ def artifacts(warehouse: Warehouse, store: Store, name: str) -> dict[str, int]:
     folders += [f"attempts/{each}" for (each,) in ids if each]
     subjects = "SELECT DISTINCT subject FROM runs WHERE ? IN (run_id, name, subject)"
     for (subject,) in warehouse.query(subjects, [name]).rows:
-        folders += [f"theories/{subject}", f"sweeps/{subject}", segments.records_of(subject)]
+        folders += [f"{kind}/{subject}" for kind in ("theories", "sweeps", "proofs")]
+        folders.append(segments.records_of(subject))
     if not folders:
         raise WarehouseError(
             f"No run, theory, sweep or attempt is named {name!r}. See `theorymill store list`."

@@ -14,6 +14,8 @@ from warehouse.folder import FolderStore
 
 FORMAT = 1
 MARKER = "theorymill.json"
+#: A location `block:NAME` is a saved Prefect block, which the layers above look up.
+BLOCK = "block:"
 
 T = TypeVar("T")
 

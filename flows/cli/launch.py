@@ -31,6 +31,14 @@ def interruptible(work: Callable[[], Awaitable[T]], *signals: type[BaseException
         raise typer.Exit(130) from None
 
 
+def quieten_prefect() -> None:
+    """Call it before Prefect is imported."""
+    # The UI gets the log; the terminal gets the command's own progress and one-line errors.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    # A line for each task that ends would bury that progress in the UI.
+    os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
+
+
 def launch(flow: Callable[[], Awaitable[T]], check: Callable[[], Awaitable[object]]) -> T:
     """Run `check`, which refuses bad input before a server is started for it, then `flow`.
 
@@ -41,8 +49,7 @@ def launch(flow: Callable[[], Awaitable[T]], check: Callable[[], Awaitable[objec
 
     home = Settings().home
     server.configure(home)
-    # The UI gets the log; the terminal gets the command's own progress and one-line errors.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    quieten_prefect()
     logging.lastResort = logging.NullHandler()
 
     async def work() -> T:

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from blocks.provers.prover import SOLUTION, Prover
 from blocks.provers.registry import KINDS, prover_type
-from flows.sweep.file import complaint, stamped
+from flows.sweep.file import SweepFile, complaint, stamped
 from lean.errors import BadInput
 from lean.source import read_text
 
@@ -59,6 +59,8 @@ def contestant(name: str, table: Mapping[str, Any], folder: Path) -> Contestant:
     model = prover_type(kind)
     if "block" in keys:
         keys = _saved(model, keys.pop("block"), where) | keys
+    if strays := sorted(keys.keys() & SweepFile.model_fields.keys() - model.model_fields.keys()):
+        raise BadInput(f"{where}: {strays[0]!r} is a key of the sweep. Move it above the tables.")
     try:
         written = model(**keys)
     except ValidationError as error:

@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
-from flows.attempt import Result, stored_result
+from flows.attempt import Result
+from flows.reopening import reopen
 from flows.sweep.agenda import Agenda
 from flows.sweep.local import Local
 from flows.sweep.plan import Cell, Standing
@@ -30,7 +31,7 @@ class Course:
         if paid and not await self._can_be_judged(cell):
             return self.progress.passed_over()
         if before and before.final:
-            await self._reopen(cell)
+            await reopen(self.local.recorder, cell.key)
             self.agenda.stood[cell.key] = replace(before, final=False)
         try:
             after = self.agenda.stood[cell.key] = Standing.of(await self.make(cell))
@@ -57,11 +58,3 @@ class Course:
                 return False
             self._judgeable.add(name)
         return True
-
-    async def _reopen(self, cell: Cell) -> None:
-        """A limit that ended the attempt has been raised, so it goes on from where it stood."""
-        recorder = self.local.recorder
-        result = await stored_result(recorder, cell.key)
-        assert result
-        result.final = False
-        await recorder.put(f"{cell.key}/attempt.json", result.model_dump_json())

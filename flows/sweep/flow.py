@@ -50,7 +50,7 @@ async def sweep(
 
     Args:
         file: The sweep's TOML file, by its full path.
-        max_cost: Dollars for all runs of this sweep together, in place of the file's cap.
+        max_cost: Dollars for all runs of this sweep together. By default the file's cap, or 10.
         max_time: Stop this run after so long, such as 90m. The next run goes on from there.
         problems: Work only on these problems; * is a wildcard.
         provers: Work only with these provers of the file.

@@ -66,6 +66,7 @@ async def pose(
         for module in imports(problem.source)
         if module in broken
     }
+    posed |= {each.name: Unfit(each.unreadable) for each in problems if each.unreadable}
     groups = await _by_options(built, [each for each in problems if each.name not in posed])
     sources = own_sources(project)
     for number, (setting, group) in enumerate(groups):

@@ -7,8 +7,9 @@ from blocks.store import find_store
 from flows.sweep.agenda import agenda_of
 from flows.sweep.plan import Sweep, most_it_can_cost
 from flows.sweep.summary import Summary, summarize
-from flows.sweep.table import Table, dollars, span
+from flows.sweep.table import Table
 from warehouse.spend import Spend
+from warehouse.wording import dollars, span
 
 
 async def preview(

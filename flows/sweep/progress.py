@@ -2,27 +2,22 @@
 
 import asyncio
 import contextlib
-import re
+import math
 import sys
 import time
 
-from httpx import HTTPError
-from prefect import get_client, get_run_logger
-from prefect.artifacts import (
-    acreate_markdown_artifact,
-    acreate_progress_artifact,
-    aupdate_progress_artifact,
-)
-from prefect.client.schemas.actions import ArtifactUpdate
+from prefect import get_run_logger
 
+from blocks.artifact import Artifact
 from blocks.meter import Meter
 from flows.sweep.agenda import Agenda
 from flows.sweep.plan import Cell, Standing, Sweep
 from flows.sweep.published import formalqualbench
 from flows.sweep.results import results
-from flows.sweep.table import Table, dollars, gist, printable, span
+from flows.sweep.table import Table, gist, printable
 from warehouse.errors import WarehouseError
 from warehouse.store import Store
+from warehouse.wording import dollars, span
 
 _BAR_EVERY = 2.0
 _TABLES_EVERY = 20.0
@@ -47,7 +42,8 @@ class Progress:
         self._published = formalqualbench() if published else None
         self._total = len(agenda.cells)
         self._done = self._total - len(agenda.due)
-        self._key = re.sub("[^a-z0-9]+", "-", sweep.id.lower())
+        self._bar = Artifact(f"{sweep.id}-progress")
+        self._page = Artifact(f"{sweep.id}-leaderboard")
 
     async def __aenter__(self) -> "Progress":
         meter = self._meter
@@ -59,27 +55,12 @@ class Progress:
                 f" The cap is {dollars(meter.cap)}, of which {dollars(meter.spent)} is spent."
             )
         say(opening)
-        self._bar = await acreate_progress_artifact(
-            self._percent, f"{self._key}-progress", self._caption
-        )
-        self._page = await acreate_markdown_artifact(
-            "No attempt of this run has ended yet.",
-            f"{self._key}-leaderboard",
-            "The sweep's results so far",
-        )
+        await self._move_bar()
         self._refreshing = asyncio.create_task(self._refresh())
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._refreshing.cancel()
-
-    @property
-    def _percent(self) -> float:
-        return 100 * self._done / self._total
-
-    @property
-    def _caption(self) -> str:
-        return f"{self._done} of {self._total} attempts, {dollars(self._meter.spent)} spent"
 
     def skipping(self, problem: str) -> None:
         say(f"Skipping {problem}. {gist(self._agenda.skipped[problem])}")
@@ -101,26 +82,20 @@ class Progress:
         return await self._tables()
 
     async def _move_bar(self) -> None:
-        with contextlib.suppress(HTTPError):
-            await aupdate_progress_artifact(self._bar, self._percent, self._caption)
+        caption = f"{self._done} of {self._total} attempts, {dollars(self._meter.spent)} spent"
+        await self._bar.show(100 * self._done / self._total, caption)
 
     async def _tables(self) -> list[Table]:
         tables = await asyncio.to_thread(results, self._store, self._sweep.id, self._published)
         tables += self._agenda.skipped_table
-        page = ArtifactUpdate(data="\n".join(table.markdown for table in tables))
-        with contextlib.suppress(HTTPError):
-            async with get_client() as client:
-                await client.update_artifact(self._page, page)
+        await self._page.show("\n".join(table.markdown for table in tables), "The sweep's results")
         return tables
 
     async def _refresh(self) -> None:
-        barred = tabled = self._done
-        tabled_at = time.monotonic()
+        tabled, tabled_at = self._done, -math.inf
         while True:
             await asyncio.sleep(_BAR_EVERY)
-            if barred != self._done:
-                barred = self._done
-                await self._move_bar()
+            await self._move_bar()
             if tabled != self._done and time.monotonic() - tabled_at > _TABLES_EVERY:
                 tabled = self._done
                 with contextlib.suppress(WarehouseError):

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from prefect import flow
-from prefect.artifacts import acreate_markdown_artifact
 
+from blocks.artifact import Artifact
 from blocks.meter import Meter
 from blocks.settings import Settings
 from blocks.store import find_store
@@ -104,7 +104,8 @@ async def rejudge(
         await for_each(agenda.due, review, Settings().workers)
     ordered = [reviews[cell.key] for cell in agenda.due]
     tables = [_changes(ordered, update), *agenda.skipped_table]
-    await acreate_markdown_artifact("\n".join(table.markdown for table in tables))
+    page = "\n".join(table.markdown for table in tables)
+    await Artifact(f"{whole.id}-rejudged").show(page, "The outcomes that the judge changes")
     return Summary({"attempts": list(map(asdict, ordered)), "skipped": agenda.skipped_rows}, tables)
 
 

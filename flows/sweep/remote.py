@@ -18,7 +18,6 @@ from prefect.types.entrypoint import EntrypointType
 
 from blocks.meter import Meter
 from blocks.settings import Settings
-from blocks.store import BLOCK
 from flows.attempt import Result, stored_result
 from flows.lease import Lease
 from flows.sweep.agenda import Agenda
@@ -33,6 +32,7 @@ from flows.together import until
 from lean.errors import BadInput
 from warehouse.errors import WarehouseError
 from warehouse.records import new_id
+from warehouse.store import BLOCK
 
 #: How many workers one attempt may lose before it ends in `error`.
 MAX_LOSSES = 3

@@ -6,9 +6,10 @@ from typing import Any
 from blocks.settings import Settings
 from flows.duration import seconds
 from flows.sweep.published import Published
-from flows.sweep.table import MISSING, Table, dollars, span
+from flows.sweep.table import Table
 from warehouse.database import open_warehouse
 from warehouse.store import Store
+from warehouse.wording import UNKNOWN, dollars, number, span, spend
 
 #: A longer table is cut here; its view has the rest.
 MAX_ROWS = 60
@@ -38,16 +39,7 @@ def results(store: Store, sweep_id: str, published: Published | None) -> list[Ta
     return [_leaderboard(views["leaderboard"], published), *(each for each in shown if each.rows)]
 
 
-def _number(value: float | None) -> str:
-    return MISSING if value is None else f"{round(value, 1):g}"
-
-
 def _leaderboard(rows: Rows, published: Published | None) -> Table:
-    def spend(row: dict[str, Any]) -> str:
-        if row["total_cost_usd"] is None and row["known_cost_usd"]:
-            return f"≥ {dollars(row['known_cost_usd'])}"
-        return dollars(row["total_cost_usd"])
-
     own = [
         [
             row["prover"],
@@ -55,8 +47,8 @@ def _leaderboard(rows: Rows, published: Published | None) -> Table:
             str(row["refuted"]),
             dollars(row["avg_cost_usd"]),
             span(row["avg_seconds"]),
-            _number(row["avg_proof_lines"]),
-            spend(row),
+            number(row["avg_proof_lines"]),
+            spend(row["total_cost_usd"], row["known_cost_usd"]),
         ]
         for row in rows
     ]
@@ -71,18 +63,20 @@ def _leaderboard(rows: Rows, published: Published | None) -> Table:
         for agent in sorted(published.agents, key=lambda agent: -agent.solved):
             solved = f"{agent.solved} / {published.problems}"
             per_solve = [dollars(agent.cost), span(seconds(agent.time))]
-            own.append([agent.label, solved, MISSING, *per_solve, MISSING, MISSING])
+            own.append([agent.label, solved, UNKNOWN, *per_solve, UNKNOWN, UNKNOWN])
     columns = ["Prover", "Solved", "Refuted", "Cost/solve", "Time/solve", "Lines/proof", "Spent"]
     return Table("Leaderboard", columns, own, " ".join(notes))
 
 
 def _matrix(rows: Rows, provers: list[str], published: Published | None) -> Table:
     def cell(row: dict[str, Any] | None) -> str:
-        if row is None or not row["solved"]:
-            return (row and row["outcome"]) or "·"
+        if row is None:
+            return "·"
+        if not row["solved"]:
+            return row["outcome"] or "unfinished"
         share = f"{row['solves']}/{row['trials']} " if row["trials"] > 1 else ""
         unit = "line" if row["proof_lines"] == 1 else "lines"
-        return f"✓ {share}{span(row['seconds'])}, {_number(row['proof_lines'])} {unit}"
+        return f"✓ {share}{span(row['seconds'])}, {number(row['proof_lines'])} {unit}"
 
     problems: defaultdict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
     for row in rows:
@@ -95,7 +89,7 @@ def _matrix(rows: Rows, provers: list[str], published: Published | None) -> Tabl
     ]
     if published and published.solvers.keys() & problems.keys():
         columns.append(f"Solvers of {len(published.agents)} (published)")
-        lines = [[*line, str(published.solvers.get(line[0], MISSING))] for line in lines]
+        lines = [[*line, str(published.solvers.get(line[0], UNKNOWN))] for line in lines]
     return Table("Problems", columns, lines)
 
 
@@ -141,7 +135,7 @@ def _shared_solves(rows: Rows) -> Table:
             row["problem"],
             f"{dollars(row['cost_usd'])} vs {dollars(row['rival_cost_usd'])}",
             f"{span(row['seconds'])} vs {span(row['rival_seconds'])}",
-            f"{_number(row['proof_lines'])} vs {_number(row['rival_proof_lines'])}",
+            f"{number(row['proof_lines'])} vs {number(row['rival_proof_lines'])}",
         ]
         for row in rows
     ]
@@ -151,12 +145,12 @@ def _shared_solves(rows: Rows) -> Table:
 def _tool_usage(rows: Rows, published: Published | None) -> Table:
     kinds = ("bash_per_problem", "mcp_per_problem", "other_per_problem")
     lines = [
-        [row["prover"], *(_number(row[kind]) for kind in kinds)]
+        [row["prover"], *(number(row[kind]) for kind in kinds)]
         for row in rows
         if any(row[kind] for kind in kinds)
     ]
     if published:
-        lines += [[one.label, f"~{one.bash}", f"~{one.mcp}", MISSING] for one in published.agents]
+        lines += [[one.label, f"~{one.bash}", f"~{one.mcp}", UNKNOWN] for one in published.agents]
     return Table("Tool calls per problem", ["Prover", "bash", "MCP", "Other"], lines)
 
 

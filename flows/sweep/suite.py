@@ -26,6 +26,8 @@ class Problem:
     file: Path | None
     #: Where it is written, for messages.
     place: str
+    #: Why its file cannot be read, if it cannot.
+    unreadable: str | None = None
 
 
 def read_suite(path: Path) -> list[Problem]:
@@ -74,10 +76,7 @@ def _of_folder(suite: Path) -> list[Problem]:
         homes = {main.parent.parent for main in mains}
         loose = [file for file in loose if file.parent in homes]
     named = [(file.parent.name, file) for file in mains] + [(file.stem, file) for file in loose]
-    found = [
-        Problem(name, without_answers(read_text(file)), file, str(file))
-        for name, file in sorted(named)
-    ]
+    found = [_of_file(name, file) for name, file in sorted(named)]
     found = [each for each in found if not _only_imports(each.source)]
     imported = {module_path(module).parts for each in found for module in imports(each.source)}
 
@@ -87,6 +86,13 @@ def _of_folder(suite: Path) -> list[Problem]:
         return is_imported and "sorry" not in code(problem.source)
 
     return [each for each in found if not is_support(each)]
+
+
+def _of_file(name: str, file: Path) -> Problem:
+    try:
+        return Problem(name, without_answers(read_text(file)), file, str(file))
+    except BadInput as refusal:
+        return Problem(name, "", file, str(file), str(refusal))
 
 
 def _only_imports(source: str) -> bool:
@@ -138,7 +144,7 @@ def _of_row(line: str, place: str) -> Problem:
     if not isinstance(opening, str):
         raise BadInput(f"{place}: `header` must be text.")
     source = f"{opening.rstrip()}\n\n{_sorried(statement.rstrip())}\n".lstrip("\n")
-    return Problem(str(name), without_answers(source.replace("\r\n", "\n")), None, place)
+    return Problem(str(name).strip(), without_answers(source.replace("\r\n", "\n")), None, place)
 
 
 def _sorried(statement: str) -> str:

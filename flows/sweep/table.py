@@ -8,8 +8,6 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-MISSING = "n/a"
-
 
 @dataclass(frozen=True)
 class Table:
@@ -58,18 +56,3 @@ def gist(message: str) -> str:
 
 def _escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&!#~:@]", lambda sign: f"&#{ord(sign[0])};", printable(text))
-
-
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return MISSING
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
-
-
-def span(seconds: float | None) -> str:
-    if seconds is None:
-        return MISSING
-    if seconds < 59.5:
-        return f"{seconds:.1f}s" if seconds < 10 else f"{seconds:.0f}s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"

@@ -140,6 +140,13 @@ async def test_what_could_not_run_is_refused_before_a_server_starts(home, change
         await serve(service(**changes), home, taken.getsockname()[1])
 
 
+async def test_the_cap_of_the_service_does_not_lift_that_of_a_sweep(tmp_path):
+    file = sweep_file(easy_suite(tmp_path, 1), {"a": {"kind": "symbolic"}}, max_cost=5)
+    for given, cap in ((100, 5), (2, 2), (None, None)):
+        *_, offer = await service(sweeps=[file], max_cost=given).offers()
+        assert offer.parameters["max_cost"] == cap
+
+
 def test_every_deployment_of_prefect_yaml_fits_its_flow():
     project = yaml.safe_load((Path(__file__).parents[2] / "prefect.yaml").read_text())
     flows = [pkgutil.resolve_name(each["entrypoint"]) for each in project["deployments"]]

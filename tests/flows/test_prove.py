@@ -98,6 +98,15 @@ async def test_after_a_finished_failure_it_tries_anew(monkeypatch, plain):
     assert (trial, result.outcome, server.asked[-1].turn) == (2, "proved", 0)
 
 
+async def test_with_more_time_it_goes_on_with_what_was_paid_for(monkeypatch, plain):
+    with serving(monkeypatch, lambda _: say("Now").but(fault="hang")) as server:
+        _, first = await prove(str(plain), "claude", max_time="1s")
+        server.script = lambda _: solve(PLAIN_PROOF)
+        trial, second = await prove(str(plain), "claude", max_time="1h")
+    assert (first.outcome, trial, second.outcome) == ("timed_out", 1, "proved")
+    assert second.attempt_id == first.attempt_id
+
+
 async def test_a_file_with_nothing_to_prove_costs_nothing(monkeypatch, plain):
     plain.write_text(PLAIN_PROOF)
     with serving(monkeypatch), pytest.raises(BadInput, match="no named theorem with a `sorry`"):

@@ -24,11 +24,11 @@ async def fill(store, home):
     async with Recorder(store, "qual-1", "sweep-run", home=home) as sweep:
         sweep.note(
             run(name="qual", ended_at=minute(30), stop_reason="finished"),
-            attempt("Cantor", "claude", "proved", 1.5, seconds=700),
+            attempt("Cantor", "claude", "proved", 1.5, seconds=700, reason="ok"),
             attempt("Primes", "claude", "proved", 4.0, seconds=4000),
             attempt("Tarski", "claude", None, None),
             attempt("Cantor", MARKUP, "proved", 0.5, attempt_id="odd"),
-            attempt("Primes", MARKUP, "rejected", None, attempt_id="cheat"),
+            attempt("Primes", MARKUP, "rejected", None, attempt_id="cheat", reason="illegal_axiom"),
             attempt(MARKUP, "claude", "error", 0.25, attempt_id="fault", detail=MARKUP),
             call(1.5, "Cantor-claude-1", cache_write_5m_tokens=100, seconds=9, **_TOKENS),
             call(2.0, "Tarski-claude-1", seconds=1, error="overloaded"),
@@ -37,6 +37,7 @@ async def fill(store, home):
             _check("Cantor-claude-1", "Unknown identifier `bar`"),
             verdict("Cantor-claude-1", "build_failed"),
             verdict("Cantor-claude-1", "ok", ("propext",)),
+            verdict("Tarski-claude-1", "ok"),
             verdict("cheat", "illegal_axiom", (MARKUP,), MARKUP),
         )
         await sweep.put("sweeps/qual-1/plan.json", "{}")

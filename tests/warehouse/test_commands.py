@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import secrets
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import sys
 import psutil
 import pytest
 
+from blocks.store import StoreBlock
 from tests.processes import until
 from tests.warehouse.samples import ask
 from tests.warehouse.showcase import MARKUP, PROOF, fill
@@ -134,6 +136,13 @@ async def test_a_store_copied_to_s3_gives_an_empty_home_the_same_rows(cli, bucke
     assert bucket.open().sizes("") == open_store(str(showcase / "store")).sizes("")
     cli.env |= bucket.env | {"THEORYMILL_HOME": str(home)}
     assert (await cli("sql", "--json", sql)).stdout == before
+
+
+async def test_a_store_that_a_block_names_is_queried(flow_cli, prefect, showcase, home):
+    name = secrets.token_hex(4)
+    await StoreBlock(location=str(showcase / "store")).asave(name)
+    flow_cli.env |= {"THEORYMILL_HOME": str(home), "THEORYMILL_STORE": f"block:{name}"}
+    assert (await flow_cli("sql", "--csv", "select count(*) as n from runs")).stdout == "n\n2\n"
 
 
 async def test_a_copy_onto_a_theory_that_went_its_own_way_writes_nothing(cli, showcase, tmp_path):

@@ -84,7 +84,8 @@ def _sweep(warehouse: Warehouse, subject: str) -> dict[str, Any]:
             row[f"{kind}_per_problem"] for row in views["tool_usage"] for kind in _TOOL_KINDS
         ),
         "unpriced": sum(row["solved"] and row["cost_usd"] is None for row in counted),
-        "by_cost": charts.solves_against("dollars for an attempt", provers, least("cost_usd")),
+        "by_cost": any(row["solved"] and row["cost_usd"] for row in counted)
+        and charts.solves_against("dollars for an attempt", provers, least("cost_usd")),
         "by_time": charts.solves_against(f"{time} for an attempt", provers, least("seconds", unit)),
     }
 

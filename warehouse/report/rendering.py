@@ -12,31 +12,12 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from warehouse import wording
 from warehouse.output import printable
 from warehouse.report import charts
 from warehouse.report.dossier import Lemma
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_UNKNOWN = "n/a"
-
-
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return _UNKNOWN
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return _UNKNOWN
-    if seconds < 59.95:
-        return f"{seconds:.1f}s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"
-
-
-def _number(value: float | None) -> str:
-    return _UNKNOWN if value is None else f"{value:,.1f}".removesuffix(".0")
 
 
 def _moment(time: datetime) -> str:
@@ -77,15 +58,15 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        dollars=dollars,
-        duration=duration,
-        number=_number,
+        dollars=wording.dollars,
+        duration=wording.span,
+        number=wording.number,
         moment=_moment,
         fenced=_fenced,
         inline=_inline,
         blueprint=_blueprint,
     )
-    environment.globals.update(anchor=anchor)
+    environment.globals.update(anchor=anchor, spend=wording.spend)
     return environment
 
 

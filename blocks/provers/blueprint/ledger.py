@@ -1,25 +1,16 @@
 """Keeps an attempt's blueprints: in the store, in the solution file, and in the Prefect UI."""
 
-import asyncio
-import contextlib
 import json
 from typing import Literal
-from uuid import UUID
 
-from httpx import HTTPError
-from prefect import get_client
-from prefect.artifacts import acreate_table_artifact
-from prefect.client.schemas.actions import ArtifactUpdate
-from prefect.context import FlowRunContext, TaskRunContext
 from pydantic import BaseModel, ValidationError
 
+from blocks.artifact import Artifact
 from blocks.provers.blueprint.graph import Graph
 from blocks.provers.blueprint.places import Layout
 from blocks.provers.blueprint.text import assembled
 from blocks.provers.prover import Job
 from lean.errors import BadInput
-
-_SHOW_TIMEOUT = 30.0
 
 
 class Stored(BaseModel):
@@ -35,8 +26,7 @@ class Ledger:
         self.layout = layout
         self.graphs = [Graph(nodes=(place.target,)) for place in layout.places]
         self._key = f"{job.memory}/blueprint.json"
-        self._shown: list[dict[str, object]] = []
-        self._artifact: UUID | None = None
+        self._artifact = Artifact(f"blueprint-{job.trace.id}")
 
     async def load(self) -> None:
         """Nothing that is loaded counts as settled before the judge has seen it here."""
@@ -69,21 +59,9 @@ class Ledger:
         await recorder.put(f"attempts/{self.job.trace.id}/blueprint.json", report)
 
     async def show(self) -> None:
-        """The UI is a view: a server that fails to take an artifact stops nothing."""
         rows = self._rows()
-        if rows == self._shown or not (TaskRunContext.get() or FlowRunContext.get()):
-            return
-        self._shown = rows
         proved = sum(row["status"] == "proved" for row in rows)
-        about = f"The blueprint: {proved} of {len(rows)} nodes proved"
-        with contextlib.suppress(HTTPError, TimeoutError):
-            async with asyncio.timeout(_SHOW_TIMEOUT), get_client() as client:
-                if self._artifact:
-                    change = ArtifactUpdate(data=json.dumps(rows), description=about)
-                    await client.update_artifact(self._artifact, change)
-                else:
-                    key = f"blueprint-{self.job.trace.id}"
-                    self._artifact = await acreate_table_artifact(rows, key, about)
+        await self._artifact.show(rows, f"The blueprint: {proved} of {len(rows)} nodes proved")
 
     def _pieces(self, *, unfinished: bool) -> list[str]:
         """The text between the targets, alternating with what stands for each."""
@@ -111,8 +89,8 @@ def _rows(graph: Graph) -> list[dict[str, object]]:
         {
             "name": node.name,
             "kind": node.kind,
-            "statement": node.statement,
             "status": node.status if node.settled or node.name in live else "retracted",
+            "statement": node.statement,
             "uses": [name for name in node.uses if name in graph],
         }
         for node in (*corrected, *graph.ordered(each.name for each in graph.nodes))

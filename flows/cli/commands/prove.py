@@ -102,7 +102,7 @@ def _summary(result: Result) -> str:
     lines = [f"{result.outcome} ({result.seconds:.0f} s, {cost})"]
     if result.outcome not in ("proved", "refuted"):
         lines.append(result.detail)
-    if result.outcome == "over_budget":
-        lines.append("The work so far is kept. Run again with a higher --max-cost to go on.")
+    if limit := {"over_budget": "--max-cost", "timed_out": "--max-time"}.get(result.outcome):
+        lines.append(f"The work so far is kept. Run again with a higher {limit} to go on.")
     lines.append(f"To read it: theorymill transcript {result.attempt_id}")
     return "\n".join(filter(None, lines))

@@ -1,6 +1,5 @@
 """`theorymill serve`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -45,13 +44,12 @@ def command(
 ) -> None:
     """Start a Prefect server and its UI on loopback, and serve the flows as deployments."""
     from blocks.settings import Settings
-    from flows.cli.launch import interruptible
+    from flows.cli.launch import interruptible, quieten_prefect
     from flows.server import configure
 
     home = Settings().home
     configure(home)
-    # The UI gets the runs' logs; the terminal gets their own progress lines.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    quieten_prefect()
     from flows.deploy import Service, serve
 
     service = Service(

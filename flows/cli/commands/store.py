@@ -50,11 +50,11 @@ def command(
 
 def _copy(destination: str, overwrite: bool) -> tuple[int, str]:
     from blocks.settings import Settings
+    from flows.cli.consulting import store_at
     from warehouse import artifacts, spool
-    from warehouse.store import open_store
 
     settings = Settings()
-    source, target = open_store(settings.store_location), open_store(destination)
+    source, target = store_at(settings.store_location), store_at(destination)
     spool.deliver(source, settings.home)
     return artifacts.copy(source, target, overwrite=overwrite), target.location
 

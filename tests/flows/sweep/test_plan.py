@@ -45,6 +45,7 @@ def keys(tmp_path, project):
         ("[provers.p]\n", r"\[provers.p\] needs a `kind`"),
         ('[provers.p]\nkind = "oracle"', "no prover 'oracle'.*symbolic"),
         (f"{PROVER}modle = 'x'", r"\[provers.p\]: unknown key 'modle'.*model"),
+        (f"{PROVER}max_cost = 1", "'max_cost' is a key of the sweep. Move it"),
         (f"{PROVER}prompts = 'nowhere'", "not a folder"),
         ('[provers.p]\nkind = "command"', "'command' is missing"),
     ],

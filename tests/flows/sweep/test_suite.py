@@ -5,6 +5,7 @@ import json
 import pytest
 
 from flows.sweep.answers import without_answers
+from flows.sweep.library import pose
 from flows.sweep.suite import matching, read_suite
 from lean.errors import BadInput
 from tests.flows.sweep.suites import theorem, write
@@ -55,6 +56,13 @@ def test_a_file_saved_on_windows_is_the_same_problem(tmp_path):
     write(tmp_path, {"a.lean": theorem(1), "b.lean": "\ufeff" + theorem(1).replace("\n", "\r\n")})
     first, second = read_suite(tmp_path)
     assert first.source == second.source
+
+
+async def test_a_file_that_is_not_utf8_is_reported_and_does_not_sink_the_rest(tmp_path, project):
+    suite = write(tmp_path / "suite", {"a.lean": theorem(1)})
+    (suite / "b.lean").write_text(theorem(2), encoding="utf-16")
+    posed = await pose(project, read_suite(suite), tmp_path, 1)
+    assert posed["a"].challenge.theorems == ("t1",) and "Save it as UTF-8" in posed["b"].reason
 
 
 def test_a_row_shows_only_its_header_and_statement(tmp_path):

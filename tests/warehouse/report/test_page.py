@@ -82,9 +82,14 @@ async def test_a_sweep_shows_its_leaderboard_and_its_curves(page):
 async def test_a_mark_in_the_matrix_opens_the_proof_verdict_blueprint_and_transcript(page):
     await page.locator(".matrix tr", has_text="Cantor").locator("a").first.click()
     attempt = page.locator(".attempt:target")
-    for text in [PROOF, "axioms: propext", "after build_failed", "Take the diagonal."]:
+    for text in [PROOF, "axioms: propext", "other rulings: 1 build_failed", "Take the diagonal."]:
         await expect(attempt.get_by_text(text)).to_be_visible()
     await expect(attempt.locator(".chart .scatterlayer .point")).to_have_count(3)
+
+
+async def test_a_ruling_on_a_lemma_is_not_shown_as_the_verdict_on_an_unfinished_attempt(page):
+    unfinished = page.locator(".attempt", has_text="Tarski")
+    await expect(unfinished.locator(".badge")).to_have_text(["unfinished"])
 
 
 async def test_a_theory_shows_its_graph_growth_and_problems(page):

@@ -181,6 +181,7 @@ async def test_a_prover_writes_the_skeleton_first_and_cannot_assume_its_own_goal
         coordinator=[plan(LARGE, EVEN, uses=["large", "even"])],
         goal=[GIVE_UP, *(by(f"exact ⟨n, rfl, large n, {it}⟩") for it in ("sorry", "even n"))],
     )
+    monkeypatch.setattr("blocks.provers.blueprint.proving._SYMBOLIC_SECONDS", 0)
     hidden = SUMS.replace("n ≤ f n ∧ f n % 2 = 0", "∃ m, m = n ∧ m ≤ f n ∧ f n % 2 = 0")
     with serving(monkeypatch, cast) as server:
         result = await attempt(site, assignment(Challenge(hidden, ("goal",))))
