@@ -1,4 +1,8 @@
-"""Lets Prefect cancel a run that a command started, which no runner or worker watches."""
+"""Stops a run that is cancelled in Prefect.
+
+No runner watches a run that a command started. A deployment's run gets SIGTERM, but Prefect turns
+that into an exception in whichever asyncio task is running, and a task on the side swallows it.
+"""
 
 import asyncio
 import contextlib
@@ -25,7 +29,7 @@ class CancelledInPrefect(Fault):
 @contextlib.asynccontextmanager
 async def cancellable() -> AsyncIterator[None]:
     context = FlowRunContext.get()
-    if not (context and context.flow and context.flow_run) or context.flow_run.deployment_id:
+    if not (context and context.flow and context.flow_run):
         yield
         return
     if _mark_cancelled not in context.flow.on_failure_hooks:

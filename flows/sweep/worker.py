@@ -12,6 +12,7 @@ from blocks.meter import Meter
 from blocks.settings import Settings
 from blocks.store import find_store
 from flows.attempt import Site, attempt
+from flows.cancellation import cancellable
 from flows.lease import Lease, holding
 from flows.sweep.local import assignment
 from flows.sweep.order import Order, Reply
@@ -38,6 +39,7 @@ async def ordered_attempt(store: str, order: str) -> None:
     lapsed = Fault("The sweep no longer waits for this attempt. Its next run takes it up again.")
     async with contextlib.AsyncExitStack() as stack:
         enter = stack.enter_async_context
+        await enter(cancellable())
         lease = await enter(holding(shared, f"{order}/lease", "This attempt"))
         if lease.number > 1:
             raise lapsed

@@ -25,10 +25,12 @@ from tests.flows.sweep.suites import (
     descendants,
     easy_suite,
     eventually,
-    gone,
+    keep_lean_warm,
+    pull_the_plug,
     sweep_file,
     write,
 )
+from tests.processes import gone
 
 THEORY = """class Monoid (M : Type) extends Mul M where
   one : M
@@ -61,9 +63,11 @@ async def test_schedules_fire_and_runs_neither_overlap_nor_survive_cancelling(tm
     file = sweep_file(easy_suite(tmp_path, 1), {"a": command(["sh", "-c", ENDLESS])}, id="endless")
     theory = write(tmp_path / "monoid", {"Theory.lean": THEORY})
     port = server.free_port()
-    options = ["--sweep", file, "--sweep-cron", "* * * * *", "--theory", theory, "--max-cost", "3"]
+    # The sixth field is the second.
+    often = "* * * * * */15"
+    options = ["--sweep", file, "--sweep-cron", often, "--theory", theory, "--max-cost", "3"]
     with cli.start("serve", "--port", port, *options) as serving, contextlib.ExitStack() as stack:
-        stack.callback(serving.kill)
+        stack.callback(pull_the_plug, serving)
         assert f"127.0.0.1:{port}" in await asyncio.to_thread(serving.stdout.readline)
         assert (
             "<html"
@@ -97,7 +101,7 @@ async def test_schedules_fire_and_runs_neither_overlap_nor_survive_cancelling(tm
             assert await eventually(lambda: ended(second)) == "Cancelled"
             await client.pause_deployment(endless.id)
             await client.set_flow_run_state(run.id, Cancelling())
-            await eventually(lambda: gone(working))
+            await gone(working)
             assert await eventually(lambda: ended(run)) == "Cancelled"
 
             write(tmp_path, {"other.toml": file.read_text().replace("endless", "other")})
@@ -107,11 +111,14 @@ async def test_schedules_fire_and_runs_neither_overlap_nor_survive_cancelling(tm
         serving.send_signal(signal.SIGINT)
         _, errors = await asyncio.to_thread(serving.communicate, timeout=300)
     assert serving.returncode == 0, errors
-    await eventually(lambda: gone(everything))
+    await gone(everything)
     assert not server.address_file(home).exists()
 
 
-async def test_a_run_that_a_command_started_can_be_cancelled_too(tmp_path, prefect):
+async def test_a_run_that_a_command_started_can_be_cancelled_too(
+    tmp_path, prefect, monkeypatch, workbench
+):
+    keep_lean_warm(monkeypatch, workbench)
     file = sweep_file(easy_suite(tmp_path, 1), {"a": command(["sleep", "9999"])})
     sweeping = asyncio.create_task(sweep(str(file)))
     agents = await eventually(lambda: descendants(None, "sleep"))
@@ -121,7 +128,8 @@ async def test_a_run_that_a_command_started_can_be_cancelled_too(tmp_path, prefe
         await client.set_flow_run_state(run.id, Cancelling())
         with pytest.raises(CancelledInPrefect):
             await sweeping
-        assert gone(agents) and (await client.read_flow_run(run.id)).state_name == "Cancelled"
+        await gone(agents)
+        assert (await client.read_flow_run(run.id)).state_name == "Cancelled"
 
 
 @pytest.mark.parametrize(

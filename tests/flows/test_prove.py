@@ -16,7 +16,6 @@ from tests.warehouse.samples import ask
 from warehouse.store import open_store
 
 SOURCE = "import Defs\n\ntheorem twice_eq (n : Nat) : twice n = 2 * n := by\n  sorry\n"
-PROOF = SOURCE.replace("sorry", "unfold twice; omega")
 PLAIN = "theorem swap (a b : Nat) : a + b = b + a := by\n  sorry\n"
 PLAIN_PROOF = PLAIN.replace("sorry", "omega")
 STARTED = use("edit_file", old="sorry", new="unfold twice; sorry")
@@ -51,22 +50,24 @@ async def run_command(monkeypatch):
 
 
 async def test_a_killed_proof_goes_on_where_it_was_and_the_warehouse_has_its_cost(
-    flow_cli, file, home
+    monkeypatch, flow_cli, run_command, plain, home, capsys
 ):
-    out = file.with_name("Out.lean")
-    words = ("prove", file, "--prover", "claude", "-o", out, "--json")
-    with MessagesServer([STARTED, say("Now").but(fault="hang"), FINISHED]) as server:
+    file, out = plain.rename(plain.with_name("My Problem.lean")), plain.with_name("Out.lean")
+    started = use("edit_file", old="sorry", new="skip; sorry")
+    with serving(monkeypatch, [started, say("Now").but(fault="hang"), FINISHED]) as server:
         flow_cli.env |= server.env
-        with flow_cli.start(*words) as process:
+        with flow_cli.start("prove", file, "--prover", "claude", "-o", out, "--json") as process:
             assert await asyncio.to_thread(server.hanging.wait, 300)
             process.kill()
         # No process can record the call in which it is killed.
         del server.served[1]
-        done = await flow_cli(*words)
-    result = json.loads(done.stdout)
+        with pytest.raises(typer.Exit) as ended:
+            await run_command(file, prover="claude", output=out, as_json=True)
+    said = capsys.readouterr()
+    result = json.loads(said.out)
     assert (result["problem"], result["outcome"], result["trial"]) == ("My Problem", "proved", 1)
-    assert "Going on with twice_eq. The cap is $10.00" in done.stderr
-    assert (out.read_text(), file.read_text()) == (PROOF, SOURCE)
+    assert ended.value.exit_code == 0 and "Going on with swap. The cap is $10.00" in said.err
+    assert (out.read_text(), file.read_text()) == (PLAIN.replace("sorry", "skip; omega"), PLAIN)
     assert result["cost_usd"] == pytest.approx(server.dollars())
     sums = ", ".join(f"sum({name}) as {name}" for name in [*server.totals, "cost_usd"])
     [row] = ask(open_store(str(home / "store")), home, f"select {sums} from llm_calls")

@@ -166,7 +166,7 @@ CREATE TABLE verdicts (
     run_id VARCHAR,
     recorded_at TIMESTAMP
 );
-COMMENT ON TABLE verdicts IS 'One row per ruling of a judge';
+COMMENT ON TABLE verdicts IS 'One row per ruling of a judge, on drafts and lemmas too; attempts.outcome says what is solved';
 COMMENT ON COLUMN verdicts.id IS 'Identifies the verdict';
 COMMENT ON COLUMN verdicts.attempt_id IS 'The attempt, or a theorist''s call, which has a transcript but no row in attempts';
 COMMENT ON COLUMN verdicts.accepted IS 'Whether the solution was accepted';
@@ -178,7 +178,7 @@ COMMENT ON COLUMN verdicts.illegal IS 'Those of the axioms that are not permitte
 COMMENT ON COLUMN verdicts.challenge_hash IS 'Identifies the challenge';
 COMMENT ON COLUMN verdicts.solution_hash IS 'Identifies the solution';
 COMMENT ON COLUMN verdicts.lean_version IS 'The Lean that checked it';
-COMMENT ON COLUMN verdicts.judge IS 'builtin or comparator';
+COMMENT ON COLUMN verdicts.judge IS 'builtin or comparator; "builtin, assuming" if a blueprint''s open lemmas were taken for granted';
 COMMENT ON COLUMN verdicts.judge_version IS 'The version of that judge';
 COMMENT ON COLUMN verdicts.sandbox IS 'What confined the solution';
 COMMENT ON COLUMN verdicts.seconds IS 'How long the ruling took';

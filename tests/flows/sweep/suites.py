@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import nullcontext, suppress
 
 import psutil
 
@@ -92,14 +93,18 @@ def descendants(pid, word):
     return found
 
 
-def gone(processes):
-    def ended(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
+def pull_the_plug(process):
+    with suppress(psutil.NoSuchProcess):
+        for each in (psutil.Process(process.pid), *descendants(process.pid, "")):
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
+    process.wait()
 
-    return all(map(ended, processes))
+
+def keep_lean_warm(monkeypatch, workbench):
+    """Sweeps of problems without imports or options use the session's Lean, and start none."""
+    monkeypatch.setattr("flows.sweep.local.open_workbench", lambda *_: nullcontext(workbench))
+    monkeypatch.setattr("flows.sweep.library.Pool", lambda *_: nullcontext(workbench.pool))
 
 
 async def eventually(condition, patience=400):

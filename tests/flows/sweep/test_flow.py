@@ -7,6 +7,7 @@ from prefect import get_client
 from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 
 from blocks.provers.registry import prover_type
+from flows import steps
 from flows.sweep.flow import sweep
 from flows.sweep.rejudge import rejudge
 from flows.sweep.summary import Faulted
@@ -22,7 +23,7 @@ from tests.flows.sweep.suites import (
     descendants,
     easy_suite,
     eventually,
-    gone,
+    keep_lean_warm,
     outcomes,
     proving,
     sweep_file,
@@ -30,7 +31,8 @@ from tests.flows.sweep.suites import (
     write,
 )
 from tests.messages.script import say, use
-from tests.messages.server import MessagesServer
+from tests.messages.server import serving
+from tests.processes import gone
 from warehouse.database import open_warehouse
 from warehouse.store import open_store
 
@@ -48,10 +50,13 @@ def sql(home, query):
 
 @pytest.fixture
 def model(monkeypatch):
-    with MessagesServer(proving) as server:
-        for name, value in server.env.items():
-            monkeypatch.setenv(name, value)
+    with serving(monkeypatch, proving) as server:
         yield server
+
+
+@pytest.fixture
+def warm(monkeypatch, workbench):
+    keep_lean_warm(monkeypatch, workbench)
 
 
 async def test_in_a_lake_project_only_the_honest_command_solves(tmp_path, home, project):
@@ -90,16 +95,20 @@ async def test_in_a_lake_project_only_the_honest_command_solves(tmp_path, home, 
     assert tables["Solutions that the judge refused"] == [["redefines", "statement_mismatch", "1"]]
 
 
+@pytest.mark.usefixtures("warm")
 async def test_a_command_that_hangs_is_killed_and_what_it_left_is_judged(tmp_path):
     provers = {
         "hangs": command(["sh", "-c", "sleep 9999 & sleep 9999"]),
         "late": command(["sh", "-c", f"{' '.join(HONEST)}; sleep 9999"]),
     }
-    summary = await sweep(str(sweep_file(easy_suite(tmp_path, 1), provers, timeout="5s")))
+    summary = await sweep(
+        str(sweep_file(easy_suite(tmp_path, 1), provers, timeout="4s", concurrency=2))
+    )
     assert outcomes(summary.document) == {("p0", "hangs"): "timed_out", ("p0", "late"): "proved"}
     assert not descendants(None, "sleep")
 
 
+@pytest.mark.usefixtures("warm")
 async def test_a_rerun_makes_only_what_is_missing_and_counts_each_cell_once(tmp_path, home):
     async def run(provers, **keys):
         return (await sweep(str(sweep_file(tmp_path, provers, **keys)))).document
@@ -129,6 +138,7 @@ async def test_a_rerun_makes_only_what_is_missing_and_counts_each_cell_once(tmp_
     assert all("Leaderboard" in page and "<b>" not in page for page in pages)
 
 
+@pytest.mark.usefixtures("warm")
 async def test_the_cap_holds_across_runs_and_raising_it_repeats_nothing(tmp_path, model, capsys):
     file = str(sweep_file(easy_suite(tmp_path, 3), {"c": {"kind": "claude"}}, concurrency=1))
     for _ in range(2):
@@ -141,6 +151,7 @@ async def test_the_cap_holds_across_runs_and_raising_it_repeats_nothing(tmp_path
     assert raised["spent_usd"] == pytest.approx(model.dollars())
 
 
+@pytest.mark.usefixtures("warm")
 async def test_an_attempt_stopped_by_its_own_cap_goes_on_when_that_is_raised(tmp_path, model):
     model.script = [use("check").but(output_tokens=50_000), proving]
     provers = {"c": {"kind": "claude"}}
@@ -153,18 +164,21 @@ async def test_an_attempt_stopped_by_its_own_cap_goes_on_when_that_is_raised(tmp
     assert (row["outcome"], row["cost_usd"]) == ("proved", pytest.approx(model.dollars()))
 
 
+@pytest.mark.usefixtures("warm")
 async def test_a_fault_is_no_miss_and_the_next_run_tries_again(tmp_path, home, monkeypatch):
     async def break_down(self, job):
         raise OSError("the disk is away")
 
     file = str(sweep_file(easy_suite(tmp_path, 1), {"a": command(HONEST)}))
     with monkeypatch.context() as patch, pytest.raises(Faulted, match=r"p0 by a.*disk is away"):
+        patch.setattr(steps, "_step", steps._step.with_options(retry_delay_seconds=0.01))
         patch.setattr(prover_type("command"), "work", break_down)
         await sweep(file)
     assert sql(home, "select problems, faults from leaderboard") == [(0, 1)]
     assert outcomes((await sweep(file)).document) == {("p0", "a"): "proved"}
 
 
+@pytest.mark.usefixtures("warm")
 async def test_a_problem_that_the_judge_refuses_is_skipped_and_costs_nothing(tmp_path, model):
     files = {f"problems/{name}.lean": "prelude\nimport Init\n" + theorem(1) for name in "ab"}
     easy_suite(write(tmp_path, files), 1)
@@ -176,6 +190,7 @@ async def test_a_problem_that_the_judge_refuses_is_skipped_and_costs_nothing(tmp
     assert len(model.asked) == 1
 
 
+@pytest.mark.usefixtures("warm")
 async def test_a_run_that_is_out_of_time_leaves_its_attempts_open(tmp_path):
     file = sweep_file(easy_suite(tmp_path, 2), {"a": command(["sleep", "9999"])}, concurrency=1)
     summary = await sweep(str(file), max_time="2s")
@@ -199,6 +214,7 @@ async def test_a_dry_run_shows_targets_and_the_most_it_can_cost(tmp_path, home, 
     assert not model.asked and not (home / "store").exists()
 
 
+@pytest.mark.usefixtures("warm")
 async def test_a_killed_sweep_resumes_and_a_concurrent_one_is_refused(tmp_path, model, flow_cli):
     model.script = [proving, say("Hm.").but(fault="hang"), proving, proving]
     file = sweep_file(easy_suite(tmp_path, 3), {"c": {"kind": "claude"}}, concurrency=1)
@@ -211,8 +227,8 @@ async def test_a_killed_sweep_resumes_and_a_concurrent_one_is_refused(tmp_path, 
             children = descendants(killed.pid, "")
         finally:
             killed.kill()
-    await eventually(lambda: gone(children))
-    resumed = json.loads((await flow_cli("sweep", file, "--json")).stdout)
+    await gone(children)
+    resumed = (await sweep(str(file))).document
     assert list(outcomes(resumed).values()) == ["proved"] * 3
     assert sum("theorem t0 " in asked.opening for asked in model.asked) == 1
 
@@ -221,19 +237,21 @@ async def test_judging_again_finds_a_solve_that_no_longer_stands(tmp_path, home)
     files = {
         "lakefile.toml": 'name = "bench"\n',
         "problems/p0.lean": theorem(0),
-        "problems/p1.lean": "theorem t : True := by\n  sorry\n",
+        "problems/p1.lean": theorem(1),
+        "problems/p2.lean": "theorem t : True := by\n  sorry\n",
     }
     # The proof of p0 leans on an auto-bound variable, which the project then forbids.
-    script = "sed -i s/sorry/omega/ Solution.lean; echo 'theorem x : a = a := rfl' >> Solution.lean"
-    file = sweep_file(write(tmp_path, files), {"a": command(["sh", "-c", script])})
+    leaning = "/t0/i theorem x : a = a := rfl"
+    edit = command(["sed", "-i", "-e", "s/sorry/omega/", "-e", leaning, "Solution.lean"])
+    file = sweep_file(write(tmp_path, files), {"a": edit})
     await sweep(str(file))
-    confirmed = (await rejudge(file)).document
-    assert [(row["was"], row["outcome"]) for row in confirmed["attempts"]] == [
+    write(tmp_path, {"lakefile.toml": 'name = "bench"\nleanOptions = { autoImplicit = false }\n'})
+    assert [(row["was"], row["outcome"]) for row in (await rejudge(file)).document["attempts"]] == [
+        ("proved", "unproved"),
         ("proved", "proved"),
         ("unproved", "unproved"),
     ]
-    write(tmp_path, {"lakefile.toml": 'name = "bench"\nleanOptions = { autoImplicit = false }\n'})
-    for update, solved in ((False, 1), (True, 0)):
-        [row] = (await rejudge(file, update=update, problems=["p0"])).document["attempts"]
-        assert (row["was"], row["outcome"], row["reason"]) == ("proved", "unproved", "build_failed")
-        assert sql(home, "select solved from leaderboard") == [(solved,)]
+    assert sql(home, "select solved from leaderboard") == [(2,)]
+    [row] = (await rejudge(file, update=True, problems=["p0"])).document["attempts"]
+    assert (row["outcome"], row["reason"]) == ("unproved", "build_failed")
+    assert sql(home, "select solved from leaderboard") == [(1,)]

@@ -2,20 +2,19 @@
 
 import asyncio
 import contextlib
-import json
 import secrets
 import shutil
 import subprocess
 import sys
 import threading
 
-import psutil
 import pytest
 from prefect import get_client
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.workers.process import ProcessWorker
 
 from blocks.meter import Meter
+from flows import lease
 from flows.server import NO_TELEMETRY
 from flows.sweep.allowance import Allowances
 from flows.sweep.flow import sweep
@@ -28,25 +27,18 @@ from tests.flows.sweep.suites import (
     IDLE,
     LAKE_PROJECT,
     command,
-    descendants,
     easy_suite,
     eventually,
+    keep_lean_warm,
     outcomes,
     proving,
+    pull_the_plug,
     sweep_file,
     write,
 )
 from tests.messages.script import fail, use
 from tests.messages.server import MessagesServer
 from tests.warehouse.stores import bucket, minio  # noqa: F401
-
-
-def pull_the_plug(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        for each in (psutil.Process(process.pid), *descendants(process.pid, "")):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                each.kill()
-    process.wait()
 
 
 @contextlib.contextmanager
@@ -67,6 +59,9 @@ async def test_two_workers_finish_a_sweep_although_one_is_killed(
     tmp_path,
     flow_cli,
     prefect,
+    monkeypatch,
+    workbench,
+    capsys,
     bucket,  # noqa: F811
 ):
     pool = f"pool-{secrets.token_hex(4)}"
@@ -89,21 +84,28 @@ async def test_two_workers_finish_a_sweep_although_one_is_killed(
         return proving(asked)
 
     file = sweep_file(easy_suite(tmp_path, 2), {"c": {"kind": "claude"}}, concurrency=2, max_cost=8)
-    env = flow_cli.env = flow_cli.env | bucket.env
+    env = flow_cli.env | bucket.env
+    for name, value in bucket.env.items():
+        monkeypatch.setenv(name, value)
+    keep_lean_warm(monkeypatch, workbench)
     with (
         MessagesServer(doomed) as first,
         MessagesServer(surviving) as second,
         worker(pool, tmp_path / "first", env | first.env) as victim,
         worker(pool, tmp_path / "second", env | second.env),
     ):
-        sweeping = asyncio.create_task(flow_cli("sweep", file, "--work-pool", pool, "--json"))
+        sweeping = asyncio.create_task(sweep(str(file), work_pool=pool))
         await eventually(lambda: sweeping.done() or (stuck.is_set() and second.asked))
-        pull_the_plug(victim)
+        # Both workers are idle now, so a short silence is enough to tell which one is dead.
+        with monkeypatch.context() as patch:
+            patch.setattr(lease, "MISSED_BEATS", 4)
+            await asyncio.sleep(2 * lease.BEAT_SECONDS)
+            pull_the_plug(victim)
+            await eventually(lambda: sweeping.done() or "lost its" in capsys.readouterr().err)
         killed.set()
-        done = await sweeping
-    document = json.loads(done.stdout)
+        document = (await sweeping).document
     assert list(outcomes(document).values()) == ["proved", "proved"]
-    assert done.stderr.count("lost its worker") == 1 and len(second.asked) == 2
+    assert "lost its" not in capsys.readouterr().err and len(second.asked) == 2
     paid = pytest.approx(first.dollars() + second.dollars())
     assert first.dollars() > 1 and document["spent_usd"] == paid
     assert sum(row["cost_usd"] for row in document["attempts"]) == paid

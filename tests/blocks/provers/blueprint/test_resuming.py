@@ -11,6 +11,7 @@ from blocks.provers.blueprint import BlueprintProver
 from blocks.provers.prover import Job
 from blocks.theorists.theorist import Conjecture
 from flows.attempt import attempt
+from flows.sweep.flow import sweep
 from flows.theory.flow import construct
 from lean.challenge import Challenge, Prelude
 from lean.errors import BadInput
@@ -28,15 +29,15 @@ from tests.blocks.provers.blueprint.cast import (
     lemma,
     plan,
 )
-from tests.flows.sweep.suites import sweep_file, write
+from tests.flows.sweep.suites import keep_lean_warm, sweep_file, write
 from tests.flows.theory import scripted
 from tests.messages.script import answer, say, use
-from tests.messages.server import MessagesServer, serving
+from tests.messages.server import serving
 from tests.processes import until
 
 
 async def test_after_a_kill_no_plan_and_no_finished_lemma_is_paid_for_again(
-    flow_cli, home, tmp_path
+    flow_cli, prefect, workbench, monkeypatch, home, tmp_path
 ):
     def large_is_proved():
         stored = (json.loads(it.read_text()) for it in home.glob("store/attempts/*/blueprint.json"))
@@ -45,19 +46,19 @@ async def test_after_a_kill_no_plan_and_no_finished_lemma_is_paid_for_again(
 
     write(tmp_path, {"problems/sums.lean": SUMS})
     prover = {"kind": "blueprint", "symbolic_effort": "step"}
-    sweep = sweep_file(tmp_path, {"blueprint": prover}, max_cost=5)
+    file = sweep_file(tmp_path, {"blueprint": prover}, max_cost=5)
     even = [use("check"), say("Hm").but(fault="hang"), by(INDUCT)]
     cast = Cast({"large": INDUCT}, coordinator=[HALVES], even=even)
-    with MessagesServer(cast) as server:
+    with serving(monkeypatch, cast) as server:
         flow_cli.env |= server.env
-        with flow_cli.start("sweep", sweep) as process:
+        with flow_cli.start("sweep", file) as process:
             try:
                 await until(lambda: server.hanging.is_set() and large_is_proved())
             finally:
                 process.kill()
         before = len(cast.calls)
-        done = await flow_cli("sweep", sweep, "--json")
-    assert [row["outcome"] for row in json.loads(done.stdout)["attempts"]] == ["proved"]
+        keep_lean_warm(monkeypatch, workbench)
+        assert (await sweep(str(file))).count("proved") == 1
     assert cast.calls[before:] == ["even"] and server.asked[-1].turn == 1
 
 
