@@ -69,7 +69,8 @@ async def prove(
         versions=versions | {"lean": project.toolchain.version},
     )
     subject = f"prove-{digest(str(path))[:12]}"
-    work = digest(repr((source, prover, setup)))[:16]
+    # The other settings are defaults, and a release that adds one must not make users pay again.
+    work = digest(repr((source, prover, setup.get("model"))))[:16]
     folder = f"proofs/{subject}/{work}"
     with tempfile.TemporaryDirectory(prefix="theorymill-") as scratch:
         project = await compile_imports(project, path, Path(scratch))

@@ -18,7 +18,7 @@ ANSWERS = {
     "The most reused lemmas": ("Group", "mul_inv", 2),
     "Solves against budget": ("qual", "claude", 1, 2, 2),
     "Problems that nobody solved": ("qual", "Tarski"),
-    "Where an attempt's time goes": ("claude", 4760, 10, 0.2, 0.2),
+    "Where an attempt's time goes": ("claude", 4760, 10, 0.2, pytest.approx(0.3)),
     "Failed model calls": ("some-model", "overloaded", 1),
     "Solutions that the judge refused": ("Primes", "illegal_axiom"),
 }

@@ -162,8 +162,8 @@ def graph(nodes: Sequence[Node]) -> Figure:
         data,
         height=60 + 34 * rows if labelled else 700,
         margin={"l": 0, "r": 0, "t": 30, "b": 0},
-        xaxis={"visible": False, "range": [-0.5, columns - 0.5], "fixedrange": labelled},
+        xaxis={"visible": False, "range": [-1, columns], "fixedrange": labelled},
         yaxis={"visible": False, "range": [rows - 0.5, -1], "fixedrange": labelled},
     )
     longest = max(len(_label(node.name)) for node in nodes)
-    return figure | {"width": columns * (20 + 6 * longest) if labelled else 0}
+    return figure | {"width": (columns + 1) * (8 + 3 * longest) if labelled else 0}

@@ -17,7 +17,10 @@ def _in_order(uses: dict[str, list[str]]) -> list[str]:
 
 
 def place(graph: Mapping[str, Iterable[str]]) -> dict[str, tuple[int, float]]:
-    """Each node's column and height. Nodes of one column are at least 1 apart."""
+    """Each node's column and height. Nodes of one column are 1 apart.
+
+    Every other column is lowered by a half, so that a name can reach into the next column.
+    """
     uses = {name: [each for each in used if each in graph] for name, used in graph.items()}
     depth: dict[str, int] = {}
     for name in _in_order(uses):
@@ -31,14 +34,12 @@ def place(graph: Mapping[str, Iterable[str]]) -> dict[str, tuple[int, float]]:
     for column, names in sorted(columns.items()):
         if column == 0:
             # What nothing uses goes to the bottom, out of the way of the edges.
-            wanted = {name: float(name not in needed) for name in names}
+            wanted = {name: (tallest - 1) / 2 + 0.1 * (name not in needed) for name in names}
         else:
             wanted = {name: fmean(height[each] for each in uses[name]) for name in names}
-        free = 0.0
+        # As a whole it is level with what it uses, as far as there is room.
+        level = round(fmean(wanted.values()) - (len(names) - 1 + column % 2) / 2)
+        top = min(max(level, 0), tallest - len(names)) + column % 2 / 2
         for rank, name in enumerate(sorted(names, key=wanted.__getitem__)):
-            # Level with what it uses, as far as the nodes above and below leave room.
-            height[name] = min(
-                max(wanted[name] if column else 0, free), tallest - len(names) + rank
-            )
-            free = height[name] + 1
+            height[name] = top + rank
     return {name: (depth[name], height[name]) for name in graph}
