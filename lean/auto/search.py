@@ -87,6 +87,8 @@ class Search:
             # The halves of an equivalence may need each other in the induction hypothesis.
             if not proof and goal.safe.tactic == "constructor" and goal.inductions and not inner:
                 proof = await self._take_apart(goal, level, depth, inner)
+            # An equation between sets may follow from theorems without a look at the elements.
+            proof = proof or await self._first_order(goal, quick, 1)
             return proof or await self._close(goal, tactics.portfolio(goal, level))
         proof = None
         if level and not computes:

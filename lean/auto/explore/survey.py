@@ -146,8 +146,11 @@ class Survey:
                 count["doubted"] += 1
                 self._doubted.add(law.formula)
                 # The prover searches longer than we do, and will have more lemmas by then.
-                if finding == "doubtful" or (law.is_classic and rank == 1):
+                if finding == "doubtful":
                     self._postponed[rank + 1].append(law)
+                elif law.is_classic and rank <= 2:
+                    # It may be the easier way to the law on which it hangs, so they go together.
+                    self._postponed[2].append(law)
                 continue
             count["kept"] += 1
             obvious = not law.characterizes and self._known.yields(law.formula)
