@@ -10,6 +10,8 @@ from typing import TypeVar
 
 import typer
 
+from lean.errors import Fault
+
 T = TypeVar("T")
 
 
@@ -23,7 +25,7 @@ def interruptible(work: Callable[[], Awaitable[T]], *signals: type[BaseException
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         return await work()
 
-    interruptions = (asyncio.CancelledError, *signals)
+    interruptions: tuple[type[BaseException], ...] = (asyncio.CancelledError, *signals)
     try:
         return asyncio.run(main())
     except interruptions:
@@ -58,7 +60,10 @@ def launch(flow: Callable[[], Awaitable[T]], check: Callable[[], Awaitable[objec
         async with server.connected(home):
             return await flow()
 
-    from prefect.exceptions import TerminationSignal
+    from prefect.exceptions import Abort, TerminationSignal
 
     # While a flow runs, Prefect has its own handler for SIGTERM.
-    return interruptible(work, TerminationSignal)
+    try:
+        return interruptible(work, TerminationSignal)
+    except Abort as cancelled:
+        raise Fault(str(cancelled)) from None
