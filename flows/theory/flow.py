@@ -111,7 +111,8 @@ async def construct(
         refresh_every: Rank the open problems again after this many new theorems.
         max_theorems: Stop when the theory has this many theorems.
         max_time: Stop this run after this long, such as 2m or 1h30m.
-        max_cost: The most that all runs on this theory may spend together, in dollars.
+        max_cost: The most that all runs on this theory may spend together, in dollars. If it and
+            run_cost are empty, 10.
         run_cost: The most that this run may spend, in dollars.
         attempt_time: How long one attempt on a lemma may take.
         session_time: How long one attempt on a main theorem may take.

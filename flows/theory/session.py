@@ -12,9 +12,10 @@ async def hold_session(theorizing: Theorizing, provers: Provers, answers: int) -
     """Each stage is journalled, so a session that was interrupted goes on where it stood."""
     theory, theorist = theorizing.theory, theorizing.theorist
     number = theory.state.sessions + (theory.state.session is None)
+    title = f"session {number} of {theory.folder.path.name}"
 
     # A closure, because a flow's parameters are sent to the server.
-    @flow(name="main-theorem-session", flow_run_name=f"session {number} of {theory.folder.id}")
+    @flow(name="main-theorem-session", flow_run_name=lambda: title)
     async def main_theorem_session() -> None:
         if theory.state.session is None:
             idea = await theorizing.ask("suggest a main theorem", theorist.suggest)
