@@ -140,7 +140,9 @@ class Finished:
 
 
 def _confined(bwrap: Path, view: View, cwd: Path | None) -> list[str]:
-    argv = [str(bwrap), "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    # `spawn` gives it a session with no terminal. With `--new-session` too, the sandbox would leave
+    # our process group a moment before it is bound to die with its parent.
+    argv = [str(bwrap), "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     argv += ["--proc", "/proc", "--dev", "/dev", "--size", str(_SCRATCH_BYTES), "--tmpfs", "/tmp"]
     if view.network:
         argv.append("--share-net")
@@ -171,29 +173,40 @@ async def spawn(
         prefix = _confined(sandbox.bwrap, view or View(), cwd)
     else:
         prefix = ["/bin/sh", "-c", _LIFELINE, str(watched)]
-    try:
-        child = Child(
-            await asyncio.create_subprocess_exec(
-                *prefix,
-                *argv,
-                env=env,
-                cwd=cwd,
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.PIPE,
-                start_new_session=True,
-                pass_fds=() if sandbox.bwrap else (watched,),
-                limit=LINE_LIMIT,
-            ),
-            memory_mb,
+
+    async def start() -> Child:
+        process = await asyncio.create_subprocess_exec(
+            *prefix,
+            *argv,
+            env=env,
+            cwd=cwd,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
+            start_new_session=True,
+            pass_fds=() if sandbox.bwrap else (watched,),
+            limit=LINE_LIMIT,
         )
+        return Child(process, memory_mb)
+
+    async def end() -> None:
         try:
-            yield child
+            await asyncio.wait([starting])
+            if not starting.exception():
+                await starting.result()._end()
         finally:
-            await child._end()
+            os.close(watched)
+            os.close(held)
+
+    # Cancelled half-way, asyncio would kill the first process alone and wait for ever for the
+    # pipes that the second holds.
+    starting = asyncio.create_task(start())
+    try:
+        yield await asyncio.shield(starting)
     finally:
-        os.close(watched)
-        os.close(held)
+        if starting.done() and not starting.exception():
+            starting.result().kill()
+        await asyncio.shield(end())
 
 
 async def run(

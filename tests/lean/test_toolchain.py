@@ -1,3 +1,4 @@
+import asyncio
 import subprocess
 import sys
 
@@ -5,6 +6,7 @@ import psutil
 import pytest
 
 from lean.errors import BadInput
+from lean.process import run
 from lean.project import open_project
 from lean.source import header, imports, read_text
 from lean.toolchain import find_sandbox, find_toolchain
@@ -70,3 +72,18 @@ async def test_no_process_outlives_a_kill_of_its_starter(project, confined, pyte
         parent.kill()
     assert len(tree) >= 2
     await gone(tree)
+
+
+async def test_a_start_that_is_cancelled_ends_and_leaves_no_process(project, tmp_path):
+    async def start():
+        await run(["/bin/sh", "-c", "sleep 600; :", tmp_path], env={}, sandbox=project.sandbox)
+
+    for number in range(200):
+        task = asyncio.create_task(start())
+        for _ in range(1 + number % 5):
+            await asyncio.sleep(number // 100 * number % 8 / 2000)
+        task.cancel()
+        done, _ = await asyncio.wait([task], timeout=60)
+        assert done and task.cancelled()
+    everyone = psutil.process_iter(["cmdline"])
+    await gone([each for each in everyone if str(tmp_path) in (each.info["cmdline"] or ())])
