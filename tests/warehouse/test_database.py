@@ -171,7 +171,9 @@ async def test_it_is_rebuilt_when_damaged_or_outdated_or_records_are_removed(
 
 
 @pytest.mark.parametrize(
-    "data", [b"no gzip", gzip.compress(segments.line_start("llm_calls") + b'"cost_usd":"x"}\n')]
+    "data",
+    [b"no gzip", gzip.compress(segments.line_start("llm_calls") + b'"cost_usd":"x"}\n')],
+    ids=["no gzip", "wrong type"],  # gzip's bytes hold the time, which differs between workers
 )
 async def test_a_damaged_segment_is_named(folder, home, data):
     await record(folder, call())
