@@ -10,15 +10,13 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
+from lean import memory
 from lean.errors import BadInput
 
 #: The longest line that a child may send.
 LINE_LIMIT = 256 * 2**20
 _STDERR_KEPT = 16_000
 _SCRATCH_BYTES = 2**30
-_MEMORY_POLL = 0.25
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime"),
@@ -79,14 +77,7 @@ class Child:
         return self._process.returncode is None
 
     def memory_mb(self) -> float:
-        """Anonymous memory of the whole tree. Mapped `.olean` files are shared, so left out."""
-        total = 0
-        with contextlib.suppress(psutil.Error):
-            root = psutil.Process(self.pid)
-            for process in (root, *root.children(recursive=True)):
-                memory = process.memory_info()
-                total += memory.rss - getattr(memory, "shared", 0)
-        return total / 2**20
+        return memory.tree_mb(self.pid)
 
     async def wait(self) -> int:
         code = await self._process.wait()
@@ -122,7 +113,7 @@ class Child:
 
     async def _watch(self, limit: int) -> None:
         while self.running:
-            await asyncio.sleep(_MEMORY_POLL)
+            await asyncio.sleep(memory.POLL)
             if self.memory_mb() > limit:
                 self.over_memory = True
                 self.kill()
