@@ -26,7 +26,13 @@ def tree_mb(pid: int) -> float:
 
 @functools.lru_cache(maxsize=1)
 def _children(_period: float) -> dict[int, list[int]]:
-    """Our descendants by parent. This reads every process of the machine, so callers share it."""
+    """Our descendants by parent. This lists every process of the machine, so callers share it."""
+    return _family(tuple(psutil.pids()))
+
+
+@functools.lru_cache(maxsize=1)
+def _family(_pids: tuple[int, ...]) -> dict[int, list[int]]:
+    """Reading each process costs far more, and parents change only when one starts or ends."""
     children: dict[int, list[int]] = {}
     for process in psutil.Process().children(recursive=True):
         with contextlib.suppress(psutil.Error):

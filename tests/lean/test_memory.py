@@ -30,7 +30,7 @@ async def test_a_late_grandchild_counts_against_its_own_tree_alone():
         assert modest.running and not modest.over_memory
 
 
-async def test_all_trees_share_one_reading_of_the_machine(monkeypatch):
+async def test_all_trees_share_one_reading_until_the_processes_change(monkeypatch):
     readings = []
     children = psutil.Process.children
 
@@ -41,7 +41,11 @@ async def test_all_trees_share_one_reading_of_the_machine(monkeypatch):
     monkeypatch.setattr(psutil.Process, "children", counted)
     async with contextlib.AsyncExitStack() as stack:
         trees = [await stack.enter_async_context(shell("read _")) for _ in range(5)]
-        monkeypatch.setattr(memory, "time", SimpleNamespace(monotonic=lambda: -1.0))
+        clock = SimpleNamespace(monotonic=lambda: now)
+        monkeypatch.setattr(memory, "time", clock)
+        monkeypatch.setattr(psutil, "pids", lambda: pids)
         readings.clear()
-        assert all(tree.memory_mb() > 0 for tree in trees)
-        assert len(readings) == 1
+        for step in [(-3, [1], 1), (-3, [1, 2], 1), (-2, [1], 1), (-1, [1, 2], 2)]:
+            now, pids, expected = step
+            assert all(tree.memory_mb() > 0 for tree in trees)
+            assert len(readings) == expected
