@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import certifi
 import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
@@ -28,6 +29,11 @@ os.environ["PREFECT_HOME"] = _SESSION.name
 os.environ["THEORYMILL_HOME"] = _SESSION.name
 os.environ["PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW"] = "ignore"
 server.configure(Path(_SESSION.name))
+
+# Prefect parses all trusted certificates for each client that it makes, even for plain HTTP.
+_ONE_CERTIFICATE = Path(_SESSION.name) / "certificate.pem"
+_ONE_CERTIFICATE.write_text("".join(certifi.contents().partition("END CERTIFICATE-----")[:2]))
+os.environ["PREFECT_API_SSL_CERT_FILE"] = str(_ONE_CERTIFICATE)
 
 settings.register_profile(
     "seeded",
@@ -150,6 +156,7 @@ def cli(home, project):
             "PYTHONPATH": str(ROOT),
             "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"],
             "THEORYMILL_HOME": str(home),
+            "PREFECT_API_SSL_CERT_FILE": str(_ONE_CERTIFICATE),
             "AWS_EC2_METADATA_DISABLED": "true",
         }
     )

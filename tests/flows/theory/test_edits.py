@@ -1,5 +1,7 @@
 """A user's edit is never overwritten."""
 
+import shutil
+
 import pytest
 
 from blocks.theorists.theorist import Conjecture
@@ -10,11 +12,31 @@ from tests.flows.theory.scripted import BY_OMEGA, THEORY, by, law
 MINE = "-- mine\ntheorem mine : double 2 = 4 := rfl -- é\n"
 
 
+@pytest.fixture(scope="module")
+def shelf(tmp_path_factory):
+    return tmp_path_factory.mktemp("edits")
+
+
 @pytest.fixture
-async def derived(script, folder):
-    """Two theorems, and more in the pool."""
+def folder(folder, shelf):
+    """At one path for all tests, because the store knows a theory by its path."""
+    yield folder.rename(shelf / folder.name)
+    shutil.rmtree(shelf / folder.name)
+
+
+@pytest.fixture
+async def derived(script, folder, home, shelf):
+    """Two theorems, and more in the pool. They are constructed once, and then copied."""
     script.seeds = [law(number) for number in range(1, 6)]
-    await construct(folder, max_theorems=2, parallel=1)
+    saved = shelf / "saved"
+    if saved.exists():
+        shutil.copytree(saved / "store", home / "store")
+        shutil.copy(saved / "Derived.lean", folder)
+    else:
+        await construct(folder, max_theorems=2, parallel=1)
+        shutil.copytree(home / "store", saved / "store")
+        shutil.copy(folder / "Derived.lean", saved)
+        script.attempted.clear()
     return folder / "Derived.lean"
 
 
@@ -25,7 +47,7 @@ async def test_a_deleted_file_is_rebuilt_and_a_resaved_one_is_ours(derived, fold
     assert derived.read_text() == text
     derived.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
     await construct(folder, max_theorems=3)
-    assert len(script.attempted) == 3 and "adopted" not in capsys.readouterr().err
+    assert script.attempted == ["grows_3"] and "adopted" not in capsys.readouterr().err
 
 
 async def test_an_edit_is_adopted_word_for_word(derived, folder, sql):
