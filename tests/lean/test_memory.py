@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import shlex
 import sys
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import psutil
 
@@ -41,11 +41,9 @@ async def test_all_trees_share_one_reading_until_the_processes_change(monkeypatc
     monkeypatch.setattr(psutil.Process, "children", counted)
     async with contextlib.AsyncExitStack() as stack:
         trees = [await stack.enter_async_context(shell("read _")) for _ in range(5)]
-        clock = SimpleNamespace(monotonic=lambda: now)
-        monkeypatch.setattr(memory, "time", clock)
-        monkeypatch.setattr(psutil, "pids", lambda: pids)
         readings.clear()
-        for step in [(-3, [1], 1), (-3, [1, 2], 1), (-2, [1], 1), (-1, [1, 2], 2)]:
-            now, pids, expected = step
+        for now, pids, expected in [(-3, [1], 1), (-3, [1, 2], 1), (-2, [1], 1), (-1, [1, 2], 2)]:
+            monkeypatch.setattr(memory, "time", Mock(monotonic=Mock(return_value=now)))
+            monkeypatch.setattr(psutil, "pids", Mock(return_value=pids))
             assert all(tree.memory_mb() > 0 for tree in trees)
             assert len(readings) == expected
