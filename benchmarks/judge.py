@@ -12,10 +12,10 @@ from pathlib import Path
 from statistics import median
 
 from flows.cli.launch import launch
-from lean.challenge import Challenge
-from lean.judge import Judge
-from lean.project import Project, open_project
-from lean.toolchain import find_sandbox
+from lean.judge.judge import Judge
+from lean.runtime.project import Project, open_project
+from lean.runtime.toolchain import find_sandbox
+from lean.syntax.challenge import Challenge
 
 LAKEFILE = 'name = "pair"\n[[lean_lib]]\nname = "Challenge"\n[[lean_lib]]\nname = "Solution"\n'
 

@@ -15,11 +15,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lean.auto.prove import prove
-from lean.library import compile_imports
-from lean.pool import Pool
-from lean.project import open_project
-from lean.toolchain import find_sandbox
+from lean.prover.prove import prove
+from lean.runtime.pool import Pool
+from lean.runtime.project import open_project
+from lean.runtime.toolchain import find_sandbox
+from lean.runtime.user_modules import compile_imports
 
 ROOT = Path(__file__).parent.parent
 

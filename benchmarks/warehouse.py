@@ -11,9 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from warehouse.recorder import Recorder
 from warehouse.records import Attempt, LlmCall, Run, new_id, now
-from warehouse.store import Store, open_store
+from warehouse.store.recorder import Recorder
+from warehouse.store.store import Store, open_store
 
 CALLS_AN_ATTEMPT = 200
 CALLS_A_RUN = 10_000

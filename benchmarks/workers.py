@@ -7,9 +7,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from lean.pool import Pool
-from lean.project import Project, open_project
-from lean.toolchain import find_sandbox
+from lean.runtime.pool import Pool
+from lean.runtime.project import Project, open_project
+from lean.runtime.toolchain import find_sandbox
 
 HEADERS = {"no imports": "", "import Lean": "import Lean\n"}
 

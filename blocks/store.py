@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, SecretStr
 
 from blocks.settings import Settings
 from lean.errors import BadInput
-from warehouse.store import BLOCK, Access, Store, open_store
+from warehouse.store.store import BLOCK, Access, Store, open_store
 
 
 class StoreBlock(Block):

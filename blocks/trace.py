@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from blocks.meter import Meter
-from lean.check import Check
-from lean.verdict import Verdict
-from warehouse.recorder import Recorder
+from lean.judge.verdict import Verdict
+from lean.runtime.check import Check
 from warehouse.records import Entry, Event, LeanCheck, LlmCall, Ruling, ToolCall, new_id
+from warehouse.store.recorder import Recorder
 
 _E = TypeVar("_E", bound=Event)
 

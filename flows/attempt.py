@@ -16,15 +16,15 @@ from pydantic import BaseModel, Field
 from blocks.meter import Meter, OverBudget
 from blocks.provers.prover import SOLUTION, Job, Prover
 from blocks.trace import Trace
-from flows.steps import step
+from flows.tasks import step
 from flows.workspace import Backup
-from lean.challenge import Challenge
 from lean.errors import BadInput
-from lean.verdict import Verdict
+from lean.judge.verdict import Verdict
+from lean.syntax.challenge import Challenge
 from lean.workbench import Workbench
 from warehouse.errors import WarehouseError
-from warehouse.recorder import Recorder
 from warehouse.records import Attempt, Entry, Outcome, new_id, now
+from warehouse.store.recorder import Recorder
 
 _SAVE_EVERY = 2.0
 _TICK = 0.25

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blocks.settings import Settings
-from lean.challenge import Challenge
 from lean.errors import BadInput, Fault
-from lean.process import NO_SANDBOX
-from lean.project import open_project
-from lean.toolchain import find_sandbox
+from lean.runtime.process import NO_SANDBOX
+from lean.runtime.project import open_project
+from lean.runtime.toolchain import find_sandbox
+from lean.syntax.challenge import Challenge
 from lean.workbench import open_workbench
 from warehouse.errors import WarehouseError
-from warehouse.store import open_store, prepare
+from warehouse.store.store import open_store, prepare
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from prefect import flow, get_run_logger
 from blocks.artifact import Artifact
 from blocks.settings import Settings
 from blocks.store import find_store
-from flows.steps import step
-from warehouse.database import open_warehouse
-from warehouse.publish import NAME
+from flows.tasks import step
+from warehouse.db.database import open_warehouse
+from warehouse.db.publish import NAME
 from warehouse.records import TABLES
-from warehouse.store import Store
+from warehouse.store.store import Store
 
 
 @flow(name="ingest", flow_run_name="ingest the store", timeout_seconds=3600)

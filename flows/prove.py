@@ -13,22 +13,22 @@ from blocks.provers.prover import Prover
 from blocks.provers.registry import prover_type
 from blocks.settings import Settings
 from flows.attempt import Assignment, Result, Site, attempt, stored_result
-from flows.cancellation import cancellable
 from flows.duration import seconds
-from flows.lease import holding
 from flows.reopening import reopen
 from flows.runs import DEFAULT_CAP, check_cap, recorded, sandbox_for
-from lean.challenge import Challenge, digest
+from flows.service.cancellation import cancellable
+from flows.service.lease import holding
 from lean.errors import BadInput
-from lean.judge import Judge
-from lean.library import compile_imports
-from lean.project import open_project
-from lean.source import read_text
-from lean.statement import Unfit
-from lean.targets import challenge_of
+from lean.judge.judge import Judge
+from lean.runtime.project import open_project
+from lean.runtime.user_modules import compile_imports
+from lean.syntax.challenge import Challenge, digest
+from lean.syntax.source import read_text
+from lean.syntax.statement import Unfit
+from lean.syntax.targets import challenge_of
 from lean.workbench import open_workbench
-from warehouse.recorder import Recorder
 from warehouse.records import Run, now
+from warehouse.store.recorder import Recorder
 
 
 def configured(kind: str) -> Prover:

@@ -1,7 +1,7 @@
 """Lets an attempt go on from where it stood, once the limit that ended it has been raised."""
 
 from flows.attempt import stored_result
-from warehouse.recorder import Recorder
+from warehouse.store.recorder import Recorder
 
 
 async def reopen(recorder: Recorder, key: str) -> None:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from blocks.settings import Settings
 from blocks.store import find_store
 from lean.errors import BadInput
-from lean.process import NO_SANDBOX, Sandbox
-from lean.toolchain import find_sandbox
-from warehouse.recorder import Recorder
+from lean.runtime.process import NO_SANDBOX, Sandbox
+from lean.runtime.toolchain import find_sandbox
 from warehouse.records import Run, now
+from warehouse.store.recorder import Recorder
 
 #: The cap of a run that names a paid prover or theorist and no cap of its own, in dollars.
 DEFAULT_CAP = 10.0

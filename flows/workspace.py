@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from blocks.provers.prover import SOLUTION
-from lean.source import MAX_SOURCE_BYTES, imports, module_path
-from warehouse.recorder import Recorder
+from lean.syntax.source import MAX_SOURCE_BYTES, imports, module_path
+from warehouse.store.recorder import Recorder
 
 MAX_MODULES = 500
 

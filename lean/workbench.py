@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from lean.judge import Judge
-from lean.pool import Pool
-from lean.project import Project
+from lean.judge.judge import Judge
+from lean.runtime.pool import Pool
+from lean.runtime.project import Project
 
 
 @dataclass(frozen=True)

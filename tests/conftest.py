@@ -13,7 +13,7 @@ import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
-from flows import server
+from flows.service import server
 
 ROOT = Path(__file__).parent.parent
 
@@ -56,8 +56,8 @@ def home(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 async def project(tmp_path_factory):
     """An empty bare folder with the real Lean, in the real sandbox."""
-    from lean.project import open_project
-    from lean.toolchain import find_sandbox
+    from lean.runtime.project import open_project
+    from lean.runtime.toolchain import find_sandbox
 
     return await open_project(tmp_path_factory.mktemp("project"), await find_sandbox())
 
@@ -92,8 +92,8 @@ def prefect(prefect_url):
 
 @pytest.fixture
 async def recorder(home):
-    from warehouse.recorder import Recorder
-    from warehouse.store import open_store
+    from warehouse.store.recorder import Recorder
+    from warehouse.store.store import open_store
 
     async with Recorder(open_store(str(home / "store")), "test") as opened:
         yield opened

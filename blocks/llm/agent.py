@@ -14,12 +14,12 @@ from blocks.llm.calls import BYTES_PER_TOKEN, Model, Reply, Request, prompt
 from blocks.llm.conversation import Conversation
 from blocks.llm.endpoint import Invalid
 from blocks.provers.prover import Job
-from lean.challenge import digest
 from lean.errors import BadInput, Fault
+from lean.judge.verdict import Verdict
+from lean.syntax.challenge import digest
 from lean.tools.catalog import FILE_TOOLS, JUDGE_TOOLS, LEAN_TOOLS, SEARCH_TOOLS
 from lean.tools.proving import ruling, verdict_on
 from lean.tools.tool import Output, Tool, Workspace, call, clipped
-from lean.verdict import Verdict
 from prompts.loader import fingerprint
 from warehouse.records import Entry, ToolCall
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from blocks.llm.calls import BYTES_PER_TOKEN
 from blocks.provers.prover import Job
-from lean.challenge import Prelude
-from lean.project import Project
-from lean.source import imports, module_path, read_text
+from lean.runtime.project import Project
+from lean.syntax.challenge import Prelude
+from lean.syntax.source import imports, module_path, read_text
 from lean.tools.proving import ruling
 from lean.tools.tool import clipped
 from prompts.loader import sections

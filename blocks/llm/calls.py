@@ -13,10 +13,10 @@ import anthropic
 import tenacity
 from anthropic.types import MessageParam, StopReason, ToolParam
 
-from blocks.llm.arrival import BYTES_PER_TOKEN as BYTES_PER_TOKEN
-from blocks.llm.arrival import FAILURES, FINISHED, Arrival, whole_blocks
 from blocks.llm.endpoint import Endpoint, Passing, failure, unsent
 from blocks.llm.prices import Price, Tokens
+from blocks.llm.stream import BYTES_PER_TOKEN as BYTES_PER_TOKEN
+from blocks.llm.stream import FAILURES, FINISHED, Arrival, whole_blocks
 from blocks.trace import Trace
 from lean.errors import BadInput, Fault
 from prompts.loader import BadPrompt, load

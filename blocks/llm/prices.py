@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lean.errors import BadInput
-from lean.source import read_text
+from lean.syntax.source import read_text
 
 _SHIPPED = Path(__file__).with_suffix(".toml")
 

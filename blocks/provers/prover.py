@@ -9,8 +9,8 @@ from prefect.blocks.core import Block
 from pydantic import ConfigDict
 
 from blocks.trace import Trace
-from lean.challenge import Challenge
-from lean.verdict import Verdict
+from lean.judge.verdict import Verdict
+from lean.syntax.challenge import Challenge
 from lean.workbench import Workbench
 
 SOLUTION = "Solution.lean"

@@ -10,11 +10,11 @@ KINDS = {
     "symbolic": "blocks.provers.symbolic:SymbolicProver",
     "claude": "blocks.provers.claude:ClaudeProver",
     "blueprint": "blocks.provers.blueprint:BlueprintProver",
-    "command": "blocks.provers.harness:CommandProver",
-    "claude-code": "blocks.provers.harness.claude_code:ClaudeCodeProver",
-    "codex": "blocks.provers.harness.codex:CodexProver",
-    "opencode": "blocks.provers.harness.opencode:OpencodeProver",
-    "aristotle": "blocks.provers.harness.aristotle:AristotleProver",
+    "command": "blocks.provers.external:CommandProver",
+    "claude-code": "blocks.provers.external.agents.claude_code:ClaudeCodeProver",
+    "codex": "blocks.provers.external.agents.codex:CodexProver",
+    "opencode": "blocks.provers.external.agents.opencode:OpencodeProver",
+    "aristotle": "blocks.provers.external.agents.aristotle:AristotleProver",
 }
 
 

@@ -1,4 +1,4 @@
-"""The prover that needs no model: `lean.auto` on each target in turn."""
+"""The prover that needs no model: `lean.prover` on each target in turn."""
 
 import re
 from dataclasses import replace
@@ -7,8 +7,8 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from blocks.provers.prover import Job, Prover
-from lean.auto.goal import Selection
-from lean.auto.prove import Effort, prove
+from lean.prover.goal import Selection
+from lean.prover.prove import Effort, prove
 from warehouse.records import Entry
 
 _NAME = re.compile(r"[^\W\d][\w']*(?:\.[^\W\d][\w']*)*")

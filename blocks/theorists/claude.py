@@ -9,10 +9,10 @@ from blocks.claude import UsesClaude
 from blocks.llm.calls import BYTES_PER_TOKEN, prompt
 from blocks.llm.structured import Question, ask
 from blocks.meter import OverBudget
-from blocks.theorists.portrait import foundation, listed, state
+from blocks.theorists.summary import foundation, listed, state
 from blocks.theorists.theorist import Conjecture, Desk, Theorist
 from lean.errors import Fault
-from lean.statement import Unfit
+from lean.syntax.statement import Unfit
 from lean.tools.tool import clipped
 from prompts.loader import sections
 from warehouse.records import Priority

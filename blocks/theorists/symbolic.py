@@ -1,4 +1,4 @@
-"""The theorist that needs no model. `lean/auto/explore/` does the work."""
+"""The theorist that needs no model. `lean/explore/` does the work."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,10 +7,10 @@ from dataclasses import asdict, replace
 from pydantic import PrivateAttr
 
 from blocks.theorists.theorist import Conjecture, Desk, Theorist
-from lean.auto.explore.explorer import Explorer, Progress, Proposal
-from lean.auto.explore.queries import Queries
-from lean.library import local_sources
-from lean.statement import Statement
+from lean.explore.explorer import Explorer, Progress, Proposal
+from lean.explore.queries import Queries
+from lean.runtime.user_modules import local_sources
+from lean.syntax.statement import Statement
 from warehouse.records import Priority
 
 _BATCH = 16

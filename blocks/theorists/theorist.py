@@ -10,8 +10,8 @@ from prefect.blocks.core import Block
 from pydantic import BaseModel, ConfigDict
 
 from blocks.trace import Trace
-from lean.challenge import Prelude
-from lean.statement import Statement, Unfit, freeze
+from lean.syntax.challenge import Prelude
+from lean.syntax.statement import Statement, Unfit, freeze
 from lean.workbench import Workbench
 from warehouse.records import Priority
 

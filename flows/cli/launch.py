@@ -47,7 +47,7 @@ def launch(flow: Callable[[], Awaitable[T]], check: Callable[[], Awaitable[objec
     Both must import Prefect, and what imports it, only once they are called.
     """
     from blocks.settings import Settings
-    from flows import server
+    from flows.service import server
 
     home = Settings().home
     server.configure(home)

@@ -15,9 +15,9 @@ from pydantic import ValidationError
 
 from blocks.provers.prover import SOLUTION, Prover
 from blocks.provers.registry import KINDS, prover_type
-from flows.sweep.file import SweepFile, complaint, stamped
+from flows.sweep.config import SweepFile, complaint, stamped
 from lean.errors import BadInput
-from lean.source import read_text
+from lean.syntax.source import read_text
 
 _OPTION = re.compile(r"--?[\w-]+=")
 

@@ -12,20 +12,20 @@ from pydantic import JsonValue
 from blocks.meter import Meter
 from blocks.store import find_store
 from flows.attempt import Result
-from flows.cancellation import cancellable
+from flows.concurrency import for_each
 from flows.duration import seconds
-from flows.lease import holding
 from flows.runs import check_cap, recorded
-from flows.sweep.agenda import Agenda, agenda_of
-from flows.sweep.allowance import Allowances
-from flows.sweep.course import Course
-from flows.sweep.file import sweep_name
-from flows.sweep.local import Local, workbenches
+from flows.service.cancellation import cancellable
+from flows.service.lease import holding
+from flows.sweep.config import sweep_name
+from flows.sweep.dispatch.budget_shares import Allowances
+from flows.sweep.dispatch.dispatcher import Course
+from flows.sweep.dispatch.local import Local, workbenches
+from flows.sweep.dispatch.remote import Remote, deployment_on
+from flows.sweep.pending import Agenda, agenda_of
 from flows.sweep.plan import Cell, Sweep, load
-from flows.sweep.progress import Progress
-from flows.sweep.remote import Remote, deployment_on
-from flows.sweep.summary import Faulted, Summary, summarize
-from flows.together import for_each
+from flows.sweep.results.progress import Progress
+from flows.sweep.results.summary import Faulted, Summary, summarize
 from lean.errors import BadInput
 from warehouse.records import Run, now
 

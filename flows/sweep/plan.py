@@ -9,9 +9,9 @@ from pathlib import Path
 
 from blocks.settings import Settings
 from flows.attempt import Result
+from flows.concurrency import for_each
 from flows.runs import DEFAULT_CAP
-from flows.sweep.contestant import Contestant, contestant
-from flows.sweep.file import (
+from flows.sweep.config import (
     MAX_CONCURRENCY,
     Limits,
     SweepFile,
@@ -19,13 +19,13 @@ from flows.sweep.file import (
     stamped,
     sweep_name,
 )
-from flows.sweep.library import own_sources
-from flows.sweep.suite import Problem, matching, read_suite
-from flows.together import for_each
+from flows.sweep.contestant import Contestant, contestant
+from flows.sweep.suites.challenges import own_sources
+from flows.sweep.suites.suite import Problem, matching, read_suite
 from lean.errors import BadInput
-from lean.project import Project
+from lean.runtime.project import Project
 from warehouse.records import Outcome
-from warehouse.store import Store
+from warehouse.store.store import Store
 
 MAX_ATTEMPTS = 1_000_000
 _READS_AT_ONCE = 8

@@ -4,11 +4,11 @@ from collections import Counter
 
 from blocks.meter import Meter
 from blocks.store import find_store
-from flows.sweep.agenda import agenda_of
+from flows.sweep.pending import agenda_of
 from flows.sweep.plan import Sweep, most_it_can_cost
-from flows.sweep.summary import Summary, summarize
-from flows.sweep.table import Table
-from warehouse.spend import Spend
+from flows.sweep.results.summary import Summary, summarize
+from flows.sweep.results.text_table import Table
+from warehouse.store.spend import Spend
 from warehouse.wording import dollars, span
 
 

@@ -13,21 +13,21 @@ from blocks.settings import Settings
 from blocks.store import find_store
 from blocks.trace import Trace
 from flows.attempt import Result, attempt_row, stored_result
-from flows.cancellation import cancellable
-from flows.lease import holding
+from flows.concurrency import for_each
 from flows.runs import recorded
-from flows.steps import step
-from flows.sweep.agenda import agenda_of
-from flows.sweep.local import workbenches
+from flows.service.cancellation import cancellable
+from flows.service.lease import holding
+from flows.sweep.dispatch.local import workbenches
+from flows.sweep.pending import agenda_of
 from flows.sweep.plan import Cell, Standing, load
-from flows.sweep.progress import say
-from flows.sweep.summary import Summary
-from flows.sweep.table import Table, gist
-from flows.together import for_each
-from lean import comparator
-from lean.challenge import Challenge
+from flows.sweep.results.progress import say
+from flows.sweep.results.summary import Summary
+from flows.sweep.results.text_table import Table, gist
+from flows.tasks import step
 from lean.errors import BadInput
-from lean.verdict import Verdict
+from lean.judge import comparator
+from lean.judge.verdict import Verdict
+from lean.syntax.challenge import Challenge
 from lean.workbench import Workbench
 from warehouse.records import Outcome, Run, now
 

@@ -12,15 +12,15 @@ from blocks.meter import Meter
 from blocks.settings import Settings
 from blocks.store import find_store
 from flows.attempt import Site, attempt
-from flows.cancellation import cancellable
-from flows.lease import Lease, holding
-from flows.sweep.local import assignment
-from flows.sweep.order import Order, Reply
-from flows.together import until
+from flows.concurrency import until
+from flows.service.cancellation import cancellable
+from flows.service.lease import Lease, holding
+from flows.sweep.dispatch.local import assignment
+from flows.sweep.dispatch.work_order import Order, Reply
 from lean.errors import BadInput, Fault
 from lean.workbench import open_workbench
-from warehouse.recorder import Recorder
 from warehouse.records import Entry
+from warehouse.store.recorder import Recorder
 
 
 @flow(name="attempt", persist_result=False)

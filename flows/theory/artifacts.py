@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from blocks.artifact import Artifact, Content
-from flows.theory.policy import short
-from flows.theory.state import State
+from flows.theory.model.policy import short
+from flows.theory.model.state import State
 from flows.theory.theory import Theory
 
 _EVERY = 5.0

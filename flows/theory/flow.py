@@ -14,26 +14,27 @@ from pydantic import BaseModel
 from blocks.meter import Meter
 from blocks.settings import Settings
 from flows.attempt import Site
-from flows.cancellation import cancellable
 from flows.duration import seconds
 from flows.runs import OpenRun, recorded
-from flows.theory import artifacts, compression
-from flows.theory import events as e
-from flows.theory.adoption import judge_file
-from flows.theory.consistency import check_consistency
-from flows.theory.derived import render
+from flows.service.cancellation import cancellable
+from flows.theory import artifacts
+from flows.theory.derived import compression
+from flows.theory.derived.adoption import judge_file
+from flows.theory.derived.base_theory import survey
+from flows.theory.derived.file import render
+from flows.theory.derived.reconcile import reconcile
 from flows.theory.folder import Folder
-from flows.theory.ground import survey
 from flows.theory.journal import Journal
 from flows.theory.loop import grow
+from flows.theory.model import events as e
+from flows.theory.options import ProverName, Request, TheoristName, sandbox_of
 from flows.theory.progress import Progress
-from flows.theory.reconcile import reconcile
-from flows.theory.request import ProverName, Request, TheoristName, sandbox_of
-from flows.theory.theorizing import Theorizing
+from flows.theory.steps.consistency import check_consistency
+from flows.theory.steps.theorizing import Theorizing
 from flows.theory.theory import Theory
 from lean.errors import BadInput, Fault
-from lean.library import compile_file
-from lean.project import open_project
+from lean.runtime.project import open_project
+from lean.runtime.user_modules import compile_file
 from lean.workbench import open_workbench
 from warehouse.records import Run, now
 

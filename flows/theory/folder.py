@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lean.challenge import digest
 from lean.errors import BadInput
-from lean.source import read_text
+from lean.syntax.challenge import digest
+from lean.syntax.source import read_text
 
 MAX_SEEDS = 1000
 

@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from flows.theory.events import Event
-from flows.theory.state import State, apply
+from flows.theory.model.events import Event
+from flows.theory.model.state import State, apply
 from lean.errors import BadInput, Fault
-from warehouse.recorder import Recorder
+from warehouse.store.recorder import Recorder
 
 
 class _Entry(BaseModel):

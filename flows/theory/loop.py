@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Coroutine
 
 from blocks.meter import OverBudget
-from flows.theory.compression import compress_after_main_theorem
-from flows.theory.policy import Policy, Step, Stop, next_step
-from flows.theory.proving import Provers, Shelved, settle
+from flows.theory.derived.compression import compress_after_main_theorem
+from flows.theory.model.policy import Policy, Step, Stop, next_step
 from flows.theory.session import hold_session
-from flows.theory.theorizing import Theorizing
+from flows.theory.steps.proving import Provers, Shelved, settle
+from flows.theory.steps.theorizing import Theorizing
 
 #: So many attempts that end in a fault, and the fault is not the problems'.
 _MOST_SHELVED = 3

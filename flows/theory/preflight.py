@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from flows.theory.folder import Folder
-from flows.theory.request import Request
-from lean.source import read_text
+from flows.theory.options import Request
+from lean.syntax.source import read_text
 
 
 async def preflight(parameters: Mapping[str, object]) -> Folder:

@@ -5,9 +5,9 @@ import time
 
 from prefect.logging import get_run_logger
 
-from flows.theory import events as e
-from flows.theory.policy import short
-from flows.theory.state import State
+from flows.theory.model import events as e
+from flows.theory.model.policy import short
+from flows.theory.model.state import State
 
 
 def _line(text: str, width: int = 160) -> str:

@@ -2,10 +2,10 @@
 
 from prefect import flow
 
-from flows.theory import events as e
-from flows.theory.policy import candidate
-from flows.theory.proving import Provers, settle
-from flows.theory.theorizing import Theorizing
+from flows.theory.model import events as e
+from flows.theory.model.policy import candidate
+from flows.theory.steps.proving import Provers, settle
+from flows.theory.steps.theorizing import Theorizing
 
 
 async def hold_session(theorizing: Theorizing, provers: Provers, answers: int) -> None:

@@ -4,15 +4,15 @@ import asyncio
 from collections.abc import Sequence
 
 from flows.attempt import Site
-from flows.theory.derived import DerivedFile
-from flows.theory.events import Event, Passage
+from flows.theory.derived.base_theory import Ground
+from flows.theory.derived.file import DerivedFile
 from flows.theory.folder import Folder
-from flows.theory.ground import Ground
 from flows.theory.journal import Journal
+from flows.theory.model.events import Event, Passage
+from flows.theory.model.rows import changed_rows
+from flows.theory.model.state import State
 from flows.theory.progress import Progress
-from flows.theory.rows import changed_rows
-from flows.theory.state import State
-from lean.challenge import Prelude
+from lean.syntax.challenge import Prelude
 
 
 class Theory:

@@ -1,1 +1,1 @@
-"""Model-free reasoning: signatures, terms, completion and finite models."""
+"""The former home of `lean.prover`, kept for programs that import `lean.auto.prove`."""

@@ -2,7 +2,7 @@
 
 from pydantic import Field, PositiveInt
 
-from lean.source import MAX_SOURCE_BYTES
+from lean.syntax.source import MAX_SOURCE_BYTES
 from lean.tools.proving import OnFile, report
 from lean.tools.tool import MAX_OUTPUT_CHARS, Misuse, Workspace
 

@@ -12,11 +12,11 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from lean.errors import BadInput, Fault
-from lean.library import compile_imports
-from lean.process import NO_SANDBOX
-from lean.project import open_project
-from lean.targets import challenge_of
-from lean.toolchain import find_sandbox
+from lean.runtime.process import NO_SANDBOX
+from lean.runtime.project import open_project
+from lean.runtime.toolchain import find_sandbox
+from lean.runtime.user_modules import compile_imports
+from lean.syntax.targets import challenge_of
 from lean.tools.catalog import JUDGE_TOOLS, LEAN_TOOLS
 from lean.tools.tool import Output, Workspace, call
 from lean.workbench import open_workbench

@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import Field, PositiveInt
 
-from lean.check import Check, Hole, Message
-from lean.library import local_sources
-from lean.statement import Unfit
+from lean.judge.verdict import Verdict
+from lean.runtime.check import Check, Hole, Message
+from lean.runtime.user_modules import local_sources
+from lean.syntax.statement import Unfit
 from lean.tools.tool import Misuse, Tool, Workspace, clipped
-from lean.verdict import Verdict
 
 _SHOWN = 8
 _PART_CHARS = 2500

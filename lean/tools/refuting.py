@@ -1,6 +1,6 @@
 """The symbolic prover and refuter, as a tool."""
 
-from lean.auto.prove import prove
+from lean.prover.prove import prove
 from lean.tools.proving import OnFile
 from lean.tools.tool import Misuse, Workspace
 

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import Field, PositiveInt
 
 from lean.errors import BadInput
-from lean.project import Project
-from lean.source import module_path, read_text
+from lean.runtime.project import Project
+from lean.syntax.source import module_path, read_text
 from lean.tools.files import page
 from lean.tools.proving import OnFile
 from lean.tools.tool import Misuse, Workspace, clipped

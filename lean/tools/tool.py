@@ -11,13 +11,13 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from lean.challenge import Challenge, Prelude
-from lean.check import Check
 from lean.errors import BadInput
-from lean.pool import Answer, Pool
-from lean.source import read_text
-from lean.statement import Unfit
-from lean.verdict import Verdict
+from lean.judge.verdict import Verdict
+from lean.runtime.check import Check
+from lean.runtime.pool import Answer, Pool
+from lean.syntax.challenge import Challenge, Prelude
+from lean.syntax.source import read_text
+from lean.syntax.statement import Unfit
 from lean.workbench import Workbench
 
 MAX_OUTPUT_CHARS = 12_000

@@ -7,9 +7,9 @@ import threading
 import pytest
 
 from blocks.claude import Claude
-from blocks.llm.arrival import Arrival
 from blocks.llm.calls import FIRST_TRIES, TRIES, Request
 from blocks.llm.prices import Tokens, price_of
+from blocks.llm.stream import Arrival
 from blocks.meter import Meter, OverBudget
 from blocks.provers.claude import ClaudeProver
 from blocks.trace import Trace

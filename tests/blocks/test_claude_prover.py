@@ -12,8 +12,8 @@ from blocks.meter import Meter
 from blocks.provers.claude import ClaudeProver
 from blocks.provers.prover import Job
 from flows.attempt import Assignment, attempt
-from lean.challenge import Challenge, Prelude
 from lean.errors import BadInput, Fault
+from lean.syntax.challenge import Challenge, Prelude
 from tests.messages.script import fail, say, solve, think, use
 from tests.messages.server import KEY, serving
 from tests.warehouse.stores import all_text

@@ -7,8 +7,8 @@ import pytest
 from blocks.meter import Meter
 from blocks.theorists.claude import ClaudeTheorist
 from blocks.theorists.theorist import Conjecture, Desk, Lemma
-from lean.challenge import Prelude
 from lean.errors import BadInput
+from lean.syntax.challenge import Prelude
 from prompts.loader import load
 from tests.messages.script import answer, fail, say
 from tests.messages.server import serving

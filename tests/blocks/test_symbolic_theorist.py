@@ -8,11 +8,11 @@ import pytest
 
 from blocks.theorists.symbolic import SymbolicTheorist
 from blocks.theorists.theorist import Conjecture, Desk, Lemma
-from lean.challenge import Prelude
-from lean.library import compile_file
-from lean.project import open_project
-from lean.statement import Statement
-from lean.toolchain import find_sandbox
+from lean.runtime.project import open_project
+from lean.runtime.toolchain import find_sandbox
+from lean.runtime.user_modules import compile_file
+from lean.syntax.challenge import Prelude
+from lean.syntax.statement import Statement
 from lean.workbench import open_workbench
 
 ROOT = Path(__file__).parents[2]

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from flows.attempt import Assignment, attempt, stored_result
-from lean.challenge import Challenge
+from lean.syntax.challenge import Challenge
 from warehouse.errors import Unreachable
 
 CHALLENGE = Challenge("theorem t : 1 + 1 = 2 := sorry\n", ("t",))

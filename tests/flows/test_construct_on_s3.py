@@ -10,7 +10,7 @@ import sys
 from tests.flows.theory.scripted import THEORY
 from tests.processes import until
 from tests.warehouse.stores import bucket, minio  # noqa: F401
-from warehouse.database import open_warehouse
+from warehouse.db.database import open_warehouse
 from warehouse.records import TABLES
 
 

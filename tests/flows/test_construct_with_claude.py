@@ -8,8 +8,8 @@ from prompts.loader import load
 from tests.messages.script import answer, solve, think, use
 from tests.messages.server import KEY, MessagesServer
 from tests.warehouse.stores import all_text
-from warehouse.database import open_warehouse
-from warehouse.store import open_store
+from warehouse.db.database import open_warehouse
+from warehouse.store.store import open_store
 
 SEEDS = [
     {"name": "twice_even", "statement": "∀ n : Nat, twice n % 2 = 0"},

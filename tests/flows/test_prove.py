@@ -13,7 +13,7 @@ from lean.errors import BadInput
 from tests.messages.script import say, solve, use
 from tests.messages.server import MessagesServer, serving
 from tests.warehouse.samples import ask
-from warehouse.store import open_store
+from warehouse.store.store import open_store
 
 SOURCE = "import Defs\n\ntheorem twice_eq (n : Nat) : twice n = 2 * n := by\n  sorry\n"
 PLAIN = "theorem swap (a b : Nat) : a + b = b + a := by\n  sorry\n"

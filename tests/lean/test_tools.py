@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from lean.challenge import Challenge, Prelude
+from lean.syntax.challenge import Challenge, Prelude
 from lean.tools.catalog import FILE_TOOLS, JUDGE_TOOLS, LEAN_TOOLS
 from lean.tools.tool import MAX_OUTPUT_CHARS, Workspace, call
 

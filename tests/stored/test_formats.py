@@ -9,15 +9,15 @@ from pathlib import Path
 import pytest
 
 from blocks.llm.conversation import Conversation
-from blocks.provers.blueprint.ledger import Stored
+from blocks.provers.blueprint.persistence import Stored
 from flows.attempt import Result
 from flows.sweep.flow import sweep
 from flows.theory.flow import construct
 from flows.theory.folder import Folder
 from tests.flows.theory import scripted
-from warehouse.database import open_warehouse
+from warehouse.db.database import open_warehouse
 from warehouse.report.overview import report
-from warehouse.store import open_store
+from warehouse.store.store import open_store
 
 ROWS = {
     "runs": 3,

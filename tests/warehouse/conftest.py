@@ -3,7 +3,7 @@
 import pytest
 
 from tests.warehouse.stores import bucket, minio  # noqa: F401
-from warehouse.store import open_store
+from warehouse.store.store import open_store
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tests.warehouse.samples import ask, call
 from warehouse.errors import WarehouseError
-from warehouse.recorder import Recorder
-from warehouse.store import open_store
+from warehouse.store.recorder import Recorder
+from warehouse.store.store import open_store
 
 home = Path(sys.argv[1])
 store = open_store(str(home / "store"))

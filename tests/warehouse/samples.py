@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
-from warehouse.database import open_warehouse
-from warehouse.recorder import Recorder
+from warehouse.db.database import open_warehouse
 from warehouse.records import Attempt, LlmCall, Problem, Ruling, Run, Theorem, ToolCall
+from warehouse.store.recorder import Recorder
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 

@@ -3,8 +3,8 @@
 import json
 
 from tests.warehouse.samples import attempt, call, minute, problem, run, theorem, tool, verdict
-from warehouse.recorder import Recorder
 from warehouse.records import Entry, LeanCheck
+from warehouse.store.recorder import Recorder
 
 #: Text that would run, load or restyle something if a page, a chart or a terminal obeyed it.
 MARKUP = (

@@ -14,10 +14,10 @@ import boto3
 import httpx
 import pytest
 
-from flows.server import free_port
-from lean.conda import installed
-from warehouse import segments
-from warehouse.store import Access, open_store
+from flows.service.server import free_port
+from lean.runtime.conda import installed
+from warehouse.store import segments
+from warehouse.store.store import Access, open_store
 
 MINIO_VERSION = "2025.01.20.14.49.07"
 

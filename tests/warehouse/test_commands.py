@@ -15,7 +15,7 @@ from blocks.store import StoreBlock
 from tests.processes import until
 from tests.warehouse.samples import ask
 from tests.warehouse.showcase import MARKUP, PROOF, fill
-from warehouse.store import open_store
+from warehouse.store.store import open_store
 
 
 @pytest.fixture(scope="module")

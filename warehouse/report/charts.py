@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from warehouse.database import Row
+from warehouse.db.database import Row
 from warehouse.report.layout import place
 
 Figure = dict[str, Any]

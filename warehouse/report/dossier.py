@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from warehouse import reading
 from warehouse.records import Entry
-from warehouse.store import Store
+from warehouse.store import reading
+from warehouse.store.store import Store
 
 #: Files may take this many characters whatever the budget is: the proof is the point.
 _FILES_AT_LEAST = 100_000

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from warehouse.database import Row, Warehouse
+from warehouse.db.database import Row, Warehouse
+from warehouse.db.scripts import script
 from warehouse.errors import WarehouseError
 from warehouse.records import now
 from warehouse.report import charts
 from warehouse.report.dossier import abridge, read_dossier
 from warehouse.report.rendering import anchor, page
-from warehouse.scripts import script
-from warehouse.store import Store, for_each
+from warehouse.store.store import Store, for_each
 
 #: Characters of transcript on a page, shared among its attempts. Browsers choke on much more.
 _TRANSCRIPTS = 30_000_000

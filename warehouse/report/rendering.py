@@ -13,7 +13,7 @@ import jinja2
 from markupsafe import Markup
 
 from warehouse import wording
-from warehouse.output import printable
+from warehouse.db.output import printable
 from warehouse.report import charts
 from warehouse.report.dossier import Lemma
 

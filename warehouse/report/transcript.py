@@ -3,14 +3,14 @@
 import logging
 from dataclasses import dataclass
 
-from warehouse.artifacts import is_attempt
-from warehouse.database import Row, Warehouse
+from warehouse.db.database import Row, Warehouse
+from warehouse.db.output import printable
+from warehouse.db.scripts import script
 from warehouse.errors import WarehouseError
-from warehouse.output import printable
 from warehouse.report.dossier import Dossier, read_dossier
 from warehouse.report.rendering import markdown, page
-from warehouse.scripts import script
-from warehouse.store import Store
+from warehouse.store.artifacts import is_attempt
+from warehouse.store.store import Store
 
 _log = logging.getLogger(__name__)
 

@@ -3,11 +3,11 @@
 from blocks.llm import briefing
 from blocks.llm.calls import BYTES_PER_TOKEN, Model, prompt
 from blocks.llm.structured import Question, ask
-from blocks.provers.blueprint.graph import Graph, Node, Unsound
-from blocks.provers.blueprint.places import posed
+from blocks.provers.blueprint.model.graph import Graph, Node, Unsound
+from blocks.provers.blueprint.model.revision import Revision
 from blocks.provers.blueprint.review import reviewed
-from blocks.provers.blueprint.revision import Revision
-from blocks.provers.blueprint.stage import Stage, Task
+from blocks.provers.blueprint.target_state import Stage, Task
+from blocks.provers.blueprint.targets import posed
 from lean.tools.tool import clipped
 from prompts.loader import sections
 

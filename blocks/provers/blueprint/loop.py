@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from blocks.llm.calls import Model
 from blocks.meter import OverBudget
 from blocks.provers.blueprint import resuming
-from blocks.provers.blueprint.agenda import Agenda, next_up
 from blocks.provers.blueprint.coordinator import Coordinator
-from blocks.provers.blueprint.graph import Node
+from blocks.provers.blueprint.model.graph import Node
+from blocks.provers.blueprint.model.scheduler import Agenda, next_up
 from blocks.provers.blueprint.proving import Hand, work_on
-from blocks.provers.blueprint.stage import Stage
-from lean.auto.prove import Effort
+from blocks.provers.blueprint.target_state import Stage
+from lean.prover.prove import Effort
 
 
 @dataclass(frozen=True)

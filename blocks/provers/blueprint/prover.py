@@ -6,14 +6,14 @@ from pydantic import Field, PositiveInt
 
 from blocks.claude import UsesClaude
 from blocks.llm import agent
-from blocks.provers.blueprint.ledger import Ledger
 from blocks.provers.blueprint.loop import Team, pursue
-from blocks.provers.blueprint.places import lay_out
+from blocks.provers.blueprint.persistence import Ledger
 from blocks.provers.blueprint.proving import Hand
-from blocks.provers.blueprint.stage import Stage
+from blocks.provers.blueprint.target_state import Stage
+from blocks.provers.blueprint.targets import lay_out
 from blocks.provers.prover import Job, Prover
-from lean.auto.prove import Effort
-from lean.statement import Unfit
+from lean.prover.prove import Effort
+from lean.syntax.statement import Unfit
 from warehouse.records import Entry
 
 

@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from blocks.llm import agent
 from blocks.llm.calls import Model, prompt
 from blocks.meter import OverBudget
-from blocks.provers.blueprint import text
-from blocks.provers.blueprint.assuming import SORRY
-from blocks.provers.blueprint.graph import Node, Unsound
-from blocks.provers.blueprint.stage import Stage, Task
+from blocks.provers.blueprint.conditional_check import SORRY
+from blocks.provers.blueprint.model import text
+from blocks.provers.blueprint.model.graph import Node, Unsound
+from blocks.provers.blueprint.target_state import Stage, Task
 from blocks.provers.prover import Job
-from lean.auto.goal import Selection
-from lean.auto.prove import Effort, prove
-from lean.outline import Command
-from lean.source import read_text
-from lean.verdict import Verdict
+from lean.judge.verdict import Verdict
+from lean.prover.goal import Selection
+from lean.prover.prove import Effort, prove
+from lean.syntax.outline import Command
+from lean.syntax.source import read_text
 
 #: Its effort bounds it in counted work. This is for a library in which each step is slow.
 _SYMBOLIC_SECONDS = 300.0

@@ -3,9 +3,9 @@
 In a construction the prelude grows between two tries, perhaps by this blueprint's own lemmas.
 """
 
-from blocks.provers.blueprint import text
-from blocks.provers.blueprint.graph import Graph, Node
-from blocks.provers.blueprint.stage import Stage
+from blocks.provers.blueprint.model import text
+from blocks.provers.blueprint.model.graph import Graph, Node
+from blocks.provers.blueprint.target_state import Stage
 
 
 async def take_up(stage: Stage) -> None:

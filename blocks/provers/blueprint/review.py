@@ -1,10 +1,10 @@
 """Has Lean check a revision: its statements, that they are real steps, and the skeleton."""
 
-from blocks.provers.blueprint import text
-from blocks.provers.blueprint.graph import Graph, Node, Unsound
-from blocks.provers.blueprint.revision import Revision, restated, revised
-from blocks.provers.blueprint.stage import Stage
-from lean.statement import Unfit, freeze
+from blocks.provers.blueprint.model import text
+from blocks.provers.blueprint.model.graph import Graph, Node, Unsound
+from blocks.provers.blueprint.model.revision import Revision, restated, revised
+from blocks.provers.blueprint.target_state import Stage
+from lean.syntax.statement import Unfit, freeze
 from lean.tools.tool import clipped
 
 _COMPLAINT_CHARS = 3000

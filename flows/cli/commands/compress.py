@@ -9,7 +9,7 @@ from flows.cli.options import Json, NoSandbox
 from lean.errors import BadInput
 
 if TYPE_CHECKING:
-    from flows.theory.events import Gain
+    from flows.theory.model.events import Gain
 
 
 def command(

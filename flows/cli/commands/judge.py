@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from flows.cli.options import Json, NoSandbox
-from lean.verdict import Verdict
+from lean.judge.verdict import Verdict
 
 
 def command(
@@ -39,10 +39,10 @@ def command(
 
     from flows.cli.launch import interruptible
     from flows.duration import seconds
-    from lean.judging.batch import Terms, judge_folders
-    from lean.judging.finding import printable
-    from lean.process import NO_SANDBOX
-    from lean.toolchain import find_sandbox
+    from lean.judge.finding import printable
+    from lean.judge.folders.batch import Terms, judge_folders
+    from lean.runtime.process import NO_SANDBOX
+    from lean.runtime.toolchain import find_sandbox
 
     timeout = seconds(max_time)
 

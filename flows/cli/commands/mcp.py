@@ -9,7 +9,7 @@ import typer
 
 from flows.cli.options import NoSandbox
 from lean.errors import BadInput
-from lean.source import read_text
+from lean.syntax.source import read_text
 
 
 def command(

@@ -13,7 +13,7 @@ from flows.cli.launch import launch
 from flows.cli.options import Json, NoSandbox
 from flows.duration import seconds
 from lean.errors import BadInput, Fault
-from lean.source import module_path, read_text
+from lean.syntax.source import module_path, read_text
 
 if TYPE_CHECKING:
     from flows.attempt import Result

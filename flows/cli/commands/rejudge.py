@@ -9,7 +9,7 @@ from flows.cli.commands.sweep import Problems, Provers, show
 from flows.cli.options import Json, NoSandbox
 
 if TYPE_CHECKING:
-    from flows.sweep.summary import Summary
+    from flows.sweep.results.summary import Summary
 
 
 def command(
@@ -30,7 +30,7 @@ def command(
 
     async def check() -> None:
         from flows.sweep.plan import load
-        from lean import comparator
+        from lean.judge import comparator
 
         load(file).narrowed(problems, provers)
         if judge != "builtin":

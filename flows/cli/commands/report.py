@@ -17,7 +17,7 @@ def command(
     ),
 ) -> None:
     """Write one self-contained page about the theories and sweeps in the store."""
-    from flows.cli.consulting import consult
+    from flows.cli.read_only import consult
     from warehouse.report.overview import report
 
     check_output(output)

@@ -45,12 +45,12 @@ def command(
     """Start a Prefect server and its UI on loopback, and serve the flows as deployments."""
     from blocks.settings import Settings
     from flows.cli.launch import interruptible, quieten_prefect
-    from flows.server import configure
+    from flows.service.server import configure
 
     home = Settings().home
     configure(home)
     quieten_prefect()
-    from flows.deploy import Service, serve
+    from flows.service.deploy import Service, serve
 
     service = Service(
         theories=theories or [],

@@ -18,8 +18,8 @@ def command(
     ] = False,
 ) -> None:
     """Ingest what is new in the store, then query the warehouse. Try "show tables"."""
-    from flows.cli.consulting import consult
-    from warehouse import output
+    from flows.cli.read_only import consult
+    from warehouse.db import output
 
     if json and csv:
         raise BadInput("--json and --csv exclude each other. Give one of them.")

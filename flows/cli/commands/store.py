@@ -27,9 +27,9 @@ def command(
     json: Json = False,
 ) -> None:
     """List the runs or a run's artifacts, download them, or copy the store to S3 or a folder."""
-    from flows.cli.consulting import consult
-    from warehouse.artifacts import artifacts, download
-    from warehouse.output import write_json, write_table
+    from flows.cli.read_only import consult
+    from warehouse.db.output import write_json, write_table
+    from warehouse.store.artifacts import artifacts, download
 
     if action != "list" and not name:
         wanted = "s3://bucket/prefix" if action == "copy" else "RUN"
@@ -50,8 +50,8 @@ def command(
 
 def _copy(destination: str, overwrite: bool) -> tuple[int, str]:
     from blocks.settings import Settings
-    from flows.cli.consulting import store_at
-    from warehouse import artifacts, spool
+    from flows.cli.read_only import store_at
+    from warehouse.store import artifacts, spool
 
     settings = Settings()
     source, target = store_at(settings.store_location), store_at(destination)

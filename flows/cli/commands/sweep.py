@@ -10,7 +10,7 @@ from flows.cli.options import Json, NoSandbox
 
 if TYPE_CHECKING:
     from flows.sweep.plan import Sweep
-    from flows.sweep.summary import Summary
+    from flows.sweep.results.summary import Summary
 
 Problems = Annotated[
     list[str] | None,
@@ -73,7 +73,7 @@ def command(
 
     async def run() -> "Summary":
         from flows.sweep.flow import sweep
-        from flows.sweep.summary import Faulted
+        from flows.sweep.results.summary import Faulted
 
         try:
             return await sweep(
@@ -93,7 +93,7 @@ def command(
 
     if dry_run:
         from blocks.settings import Settings
-        from flows.server import configure, joined
+        from flows.service.server import configure, joined
 
         configure(Settings().home)
         with joined(Settings().home):

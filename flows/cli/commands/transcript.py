@@ -22,7 +22,7 @@ def command(
     """Print an attempt's transcript, verdicts and proof as Markdown."""
     from pydantic_core import to_json
 
-    from flows.cli.consulting import consult
+    from flows.cli.read_only import consult
     from warehouse.report.transcript import find_transcript
 
     if output:

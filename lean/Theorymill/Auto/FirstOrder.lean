@@ -1,7 +1,7 @@
 import Lean
 
 /-! Reads Lean terms and propositions as many-sorted first-order ones, in the JSON form of
-`lean/auto/terms.py`. Types, instances, functions and structures of operations are *parameters*:
+`lean/prover/first_order/terms.py`. Types, instances, functions and structures of operations are *parameters*:
 they belong to a symbol. All other arguments are *elements*. What has no such reading throws. -/
 
 open Lean Meta

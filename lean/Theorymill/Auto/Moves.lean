@@ -8,7 +8,7 @@ namespace Theorymill.Moves
 
 open FirstOrder
 
-/-- See `Move` in `lean/auto/goal.py`. -/
+/-- See `Move` in `lean/prover/goal.py`. -/
 structure Move where
   tactic : String
   /-- The alternatives of `induction … with`, if it has any. -/

@@ -7,7 +7,7 @@ open Lean Meta
 
 namespace Theorymill.FirstOrder
 
-/-- See `Premise` in `lean/auto/vocabulary.py`. -/
+/-- See `Premise` in `lean/prover/first_order/vocabulary.py`. -/
 structure Premise where
   name : String
   kind : String

@@ -4,7 +4,7 @@ import time
 
 from blocks.provers.prover import Job
 from blocks.provers.symbolic import SymbolicProver
-from lean.targets import challenge_of
+from lean.syntax.targets import challenge_of
 
 SEVERAL = """\
 namespace Outer

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.lean.judging.folders import STATEMENT, contents, make_folder
+from tests.lean.judge.folders import STATEMENT, contents, make_folder
 
 
 def lines(done):
@@ -13,7 +13,7 @@ def lines(done):
 
 @pytest.fixture
 def stand_in(cli, tmp_path):
-    """Puts a script in comparator's place. `tests/lean/test_comparator.py` runs the real one."""
+    """Puts a script in comparator's place. `test_comparator.py` runs the real one."""
 
     def install(script):
         folder = tmp_path / "bin"

@@ -103,8 +103,12 @@ def pull_the_plug(process):
 
 def keep_lean_warm(monkeypatch, workbench):
     """Sweeps of problems without imports or options use the session's Lean, and start none."""
-    monkeypatch.setattr("flows.sweep.local.open_workbench", lambda *_: nullcontext(workbench))
-    monkeypatch.setattr("flows.sweep.library.Pool", lambda *_: nullcontext(workbench.pool))
+    monkeypatch.setattr(
+        "flows.sweep.dispatch.local.open_workbench", lambda *_: nullcontext(workbench)
+    )
+    monkeypatch.setattr(
+        "flows.sweep.suites.challenges.Pool", lambda *_: nullcontext(workbench.pool)
+    )
 
 
 async def eventually(condition, patience=400):

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import lean
-from flows.sweep.library import pose
 from flows.sweep.plan import load
-from flows.sweep.published import formalqualbench
-from lean.project import open_project
+from flows.sweep.results.published import formalqualbench
+from flows.sweep.suites.challenges import pose
+from lean.runtime.project import open_project
 from lean.workbench import open_workbench
 
 SUITES = Path(lean.__file__).parent / "examples" / "suites"

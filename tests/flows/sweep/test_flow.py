@@ -7,12 +7,12 @@ from prefect import get_client
 from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 
 from blocks.provers.registry import prover_type
-from flows import steps
+from flows import tasks
 from flows.sweep.flow import sweep
 from flows.sweep.rejudge import rejudge
-from flows.sweep.summary import Faulted
+from flows.sweep.results.summary import Faulted
 from lean.errors import BadInput
-from lean.project import open_project
+from lean.runtime.project import open_project
 from tests.flows.sweep.suites import (
     DOUBLE,
     HONEST,
@@ -33,8 +33,8 @@ from tests.flows.sweep.suites import (
 from tests.messages.script import say, use
 from tests.messages.server import serving
 from tests.processes import gone
-from warehouse.database import open_warehouse
-from warehouse.store import open_store
+from warehouse.db.database import open_warehouse
+from warehouse.store.store import open_store
 
 pytestmark = pytest.mark.usefixtures("prefect")
 
@@ -171,7 +171,7 @@ async def test_a_fault_is_no_miss_and_the_next_run_tries_again(tmp_path, home, m
 
     file = str(sweep_file(easy_suite(tmp_path, 1), {"a": command(HONEST)}))
     with monkeypatch.context() as patch, pytest.raises(Faulted, match=r"p0 by a.*disk is away"):
-        patch.setattr(steps, "_step", steps._step.with_options(retry_delay_seconds=0.01))
+        patch.setattr(tasks, "_step", tasks._step.with_options(retry_delay_seconds=0.01))
         patch.setattr(prover_type("command"), "work", break_down)
         await sweep(file)
     assert sql(home, "select problems, faults from leaderboard") == [(0, 1)]

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blocks.provers.claude import ClaudeProver
-from flows.sweep.file import Limits, stamped
-from flows.sweep.order import PackedProver
+from flows.sweep.config import Limits, stamped
+from flows.sweep.dispatch.work_order import PackedProver
 from flows.sweep.plan import Standing, is_due, load
 from lean.errors import BadInput
 from tests.flows.sweep.suites import HONEST, IDLE, command, easy_suite, sweep_file, theorem, write
-from warehouse.keys import checked
+from warehouse.store.keys import checked
 
 PROVER = '[provers.p]\nkind = "claude"\n'
 

@@ -14,15 +14,15 @@ from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.workers.process import ProcessWorker
 
 from blocks.meter import Meter
-from flows import lease
-from flows.server import NO_TELEMETRY
-from flows.sweep.allowance import Allowances
+from flows.service import lease
+from flows.service.server import NO_TELEMETRY
+from flows.sweep.dispatch.budget_shares import Allowances
+from flows.sweep.dispatch.work_order import PackedProblem
 from flows.sweep.flow import sweep
-from flows.sweep.library import pose
-from flows.sweep.order import PackedProblem
-from flows.sweep.suite import read_suite
+from flows.sweep.suites.challenges import pose
+from flows.sweep.suites.suite import read_suite
 from lean.errors import BadInput
-from lean.project import open_project
+from lean.runtime.project import open_project
 from tests.flows.sweep.suites import (
     IDLE,
     LAKE_PROJECT,

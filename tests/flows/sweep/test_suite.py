@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from flows.sweep.answers import without_answers
-from flows.sweep.library import pose
-from flows.sweep.suite import matching, read_suite
+from flows.sweep.suites.answers import without_answers
+from flows.sweep.suites.challenges import pose
+from flows.sweep.suites.suite import matching, read_suite
 from lean.errors import BadInput
 from tests.flows.sweep.suites import theorem, write
 

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.flows.theory import scripted
-from warehouse.database import open_warehouse
-from warehouse.store import open_store
+from warehouse.db.database import open_warehouse
+from warehouse.store.store import open_store
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import psutil
 
 from flows.theory.flow import construct
 from tests.flows.theory import scripted
-from warehouse.recorder import Recorder
+from warehouse.store.recorder import Recorder
 
 folder, stage = Path(sys.argv[1]), sys.argv[2]
 script = scripted.install(dict.__setitem__)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from blocks.provers import registry
 from blocks.provers.prover import Prover
 from blocks.theorists.theorist import Conjecture, Theorist
-from flows.theory import request
+from flows.theory import options
 
 THEORY = """\
 namespace Twice
@@ -81,5 +81,5 @@ def by(tactic, before="", after=""):
 def install(setitem):
     vars(SCRIPT).update(vars(Script()))
     setitem(registry.KINDS, "symbolic", f"{__name__}:ScriptedProver")
-    setitem(request._THEORISTS, "symbolic", f"{__name__}:ScriptedTheorist")
+    setitem(options._THEORISTS, "symbolic", f"{__name__}:ScriptedTheorist")
     return SCRIPT

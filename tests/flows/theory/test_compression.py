@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blocks.theorists.theorist import Conjecture
-from flows.theory.arrangement import arranged, independent_of, replaced
-from flows.theory.events import Passage, Theorem
+from flows.theory.derived.sections import arranged, independent_of, replaced
 from flows.theory.flow import compress, construct
+from flows.theory.model.events import Passage, Theorem
 from tests.flows.theory.scripted import by
 from warehouse.records import now
 

@@ -6,11 +6,11 @@ from prefect import get_client
 from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 
 from blocks.theorists.theorist import Conjecture
-from flows import steps
+from flows import tasks
 from flows.theory.flow import construct
 from flows.theory.folder import Folder
 from lean.errors import BadInput, Fault
-from lean.project import open_project
+from lean.runtime.project import open_project
 from tests.flows.theory.scripted import BY_OMEGA, by, law
 from tests.lean.lake_projects import lake_project
 
@@ -139,7 +139,7 @@ async def test_the_time_limit_ends_an_attempt_without_a_strike(script, folder, s
 
 
 async def test_a_fault_is_retried_and_is_no_strike(script, folder, sql, monkeypatch):
-    monkeypatch.setattr(steps, "_step", steps._step.with_options(retry_delay_seconds=0.01))
+    monkeypatch.setattr(tasks, "_step", tasks._step.with_options(retry_delay_seconds=0.01))
     script.seeds = [law(1), law(2), law(3)]
     script.solutions = dict.fromkeys(["grows_1", "grows_2", "grows_3"], lambda job: 1 / 0)
     with pytest.raises(Fault, match="ZeroDivisionError"):

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from blocks.theorists.theorist import Conjecture
-from flows.theory import events as e
-from flows.theory.policy import Policy, Step, Stop, admit, candidate, free_name, next_step
-from flows.theory.state import State, apply
-from lean.statement import Statement, Unfit
+from flows.theory.model import events as e
+from flows.theory.model.policy import Policy, Step, Stop, admit, candidate, free_name, next_step
+from flows.theory.model.state import State, apply
+from lean.syntax.statement import Statement, Unfit
 from warehouse.records import now
 
 PRIORITIES = ["high", "medium", "low"]

@@ -8,10 +8,10 @@ from playwright.async_api import async_playwright, expect
 
 from tests.warehouse.samples import record, run, theorem
 from tests.warehouse.showcase import MARKUP, PROOF, fill
-from warehouse.database import open_warehouse
+from warehouse.db.database import open_warehouse
 from warehouse.report.overview import report
 from warehouse.report.transcript import find_transcript
-from warehouse.store import open_store
+from warehouse.store.store import open_store
 
 expect.set_options(timeout=60_000)
 VISIBLE_MARKUP = MARKUP.partition("\x1b")[0]

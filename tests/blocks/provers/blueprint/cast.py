@@ -6,7 +6,7 @@ from pathlib import Path
 import lean
 from blocks.provers.blueprint import BlueprintProver
 from flows.attempt import Assignment
-from lean.challenge import Challenge
+from lean.syntax.challenge import Challenge
 from tests.messages.script import answer, solve, use
 
 CLASSICS = Path(lean.__file__).parent / "examples/suites/classics/Classics"

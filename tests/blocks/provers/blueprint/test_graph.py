@@ -9,11 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blocks.provers.blueprint import text
-from blocks.provers.blueprint.agenda import false_lemmas, next_up
-from blocks.provers.blueprint.graph import Graph, Node, Unsound
-from blocks.provers.blueprint.ledger import Stored
-from blocks.provers.blueprint.revision import (
+from blocks.provers.blueprint.model import text
+from blocks.provers.blueprint.model.graph import Graph, Node, Unsound
+from blocks.provers.blueprint.model.revision import (
     Definition,
     Lemma,
     Retry,
@@ -22,7 +20,9 @@ from blocks.provers.blueprint.revision import (
     restated,
     revised,
 )
-from lean.challenge import Challenge, Prelude
+from blocks.provers.blueprint.model.scheduler import false_lemmas, next_up
+from blocks.provers.blueprint.persistence import Stored
+from lean.syntax.challenge import Challenge, Prelude
 
 HEAD = "theorem goal : 0 < 1"
 TARGET = Node(

@@ -8,7 +8,7 @@ from prefect import get_client
 from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 
 from flows.attempt import attempt
-from lean.challenge import Challenge
+from lean.syntax.challenge import Challenge
 from tests.blocks.provers.blueprint.cast import (
     EVEN,
     GIVE_UP,

@@ -13,8 +13,8 @@ from blocks.theorists.theorist import Conjecture
 from flows.attempt import attempt
 from flows.sweep.flow import sweep
 from flows.theory.flow import construct
-from lean.challenge import Challenge, Prelude
 from lean.errors import BadInput
+from lean.syntax.challenge import Challenge, Prelude
 from tests.blocks.provers.blueprint.cast import (
     GIVE_UP,
     GOAL,

@@ -1,0 +1,1 @@
+"""A blueprint as values: its graph, its revisions and its text. All of it is pure."""

@@ -1,0 +1,1 @@
+"""Running under Prefect: the server, deployments, leases and cancellation."""

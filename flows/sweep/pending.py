@@ -1,0 +1,80 @@
+"""What one run of a sweep has to do, given what the store holds."""
+
+import contextlib
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from blocks.settings import Settings
+from flows.runs import sandbox_for
+from flows.sweep.plan import Cell, Standing, Sweep, is_due, standings
+from flows.sweep.results.text_table import Table, gist
+from flows.sweep.suites.challenges import Posed, pose
+from lean.errors import BadInput
+from lean.runtime.project import Project, open_project
+from lean.syntax.statement import Unfit
+from warehouse.store.store import Store
+
+
+@dataclass(frozen=True)
+class Agenda:
+    #: The suite's own project, with its answers.
+    project: Project
+    #: The chosen attempts, less those of the problems in `skipped`.
+    cells: list[Cell]
+    due: list[Cell]
+    #: By key. A run brings it up to date as attempts end.
+    stood: dict[str, Standing]
+    #: The problems of the attempts that are due, by name.
+    posed: dict[str, Posed]
+    #: Why a problem cannot be posed, by name.
+    skipped: dict[str, str]
+    #: The ids of stored attempts that the sweep file no longer asks for.
+    superseded: list[str]
+
+    @property
+    def skipped_rows(self) -> list[dict[str, str]]:
+        return [{"problem": name, "reason": reason} for name, reason in self.skipped.items()]
+
+    @property
+    def skipped_table(self) -> list[Table]:
+        rows = [[name, gist(reason)] for name, reason in self.skipped.items()]
+        return [Table("Skipped problems", ["Problem", "Why"], rows)] if rows else []
+
+
+@contextlib.asynccontextmanager
+async def agenda_of(
+    sweep: Sweep,
+    chosen: Sweep,
+    store: Store,
+    no_sandbox: bool,
+    wanted: Callable[[Cell, Standing | None], bool] | None = None,
+) -> AsyncIterator[Agenda]:
+    """`chosen` is the part of `sweep` to work on. Lean reads only the problems that are due."""
+    settings = Settings()
+    sandbox = await sandbox_for(no_sandbox)
+    project = await open_project(sweep.lean_folder, sandbox, settings.lean_memory_mb)
+    stood = await standings(store, sweep)
+    current = {cell.key for cell in sweep.cells(project)}
+    superseded = sorted(each.attempt_id for key, each in stood.items() if key not in current)
+    cells, limits = chosen.cells(project), sweep.file.limits
+    wanted = wanted or (lambda cell, one: is_due(one, limits, cell.contestant.prover.learns))
+    due = [cell for cell in cells if wanted(cell, stood.get(cell.key))]
+    problems = list({cell.problem.name: cell.problem for cell in due}.values())
+    with tempfile.TemporaryDirectory(prefix="theorymill-") as scratch:
+        found = await pose(project, problems, Path(scratch).resolve(), settings.workers)
+        skipped = {name: each.reason for name, each in found.items() if isinstance(each, Unfit)}
+        if len(skipped) == len(chosen.problems):
+            first = chosen.problems[0]
+            reason = gist(skipped[first.name])
+            raise BadInput(f"No problem can be posed. Mend {first.place} first: {reason}")
+        yield Agenda(
+            project,
+            [cell for cell in cells if cell.problem.name not in skipped],
+            [cell for cell in due if cell.problem.name not in skipped],
+            stood,
+            {name: each for name, each in found.items() if isinstance(each, Posed)},
+            dict(sorted(skipped.items())),
+            superseded,
+        )

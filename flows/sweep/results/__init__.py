@@ -1,0 +1,1 @@
+"""What a sweep tells: its progress, its tables and its summary."""

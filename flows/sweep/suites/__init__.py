@@ -1,0 +1,1 @@
+"""Reads a suite, and turns its problems into challenges."""

@@ -1,0 +1,1 @@
+"""`Derived.lean`: writing it, adopting edits, judging it again, sections and compression."""

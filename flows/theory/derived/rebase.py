@@ -1,0 +1,55 @@
+"""Fits a problem and its solution to a file that other attempts have added to meanwhile."""
+
+from blocks.theorists.theorist import Conjecture
+from flows.attempt import Result
+from flows.theory.derived.passages import as_written, identifier
+from flows.theory.model.policy import free_name
+from flows.theory.theory import Theory
+from lean.syntax.outline import outline
+from lean.syntax.statement import Unfit
+
+_TIMEOUT = 60.0
+
+
+async def _brought_already(theory: Theory, conjecture: Conjecture) -> list[str]:
+    """Those of the conjecture's definitions that stand in the file, word for word."""
+    text = conjecture.definitions
+    commands = text and await outline(theory.lean.pool, text, theory.prelude, timeout=_TIMEOUT)
+    if isinstance(commands, str | Unfit):
+        return []
+    return [
+        piece
+        for piece in (text[command.start : command.stop] for command in commands)
+        if any(
+            f"{piece}\n" in passage.text
+            and any(identifier(as_written(name)).search(piece) for name in passage.names)
+            for passage in theory.state.passages
+        )
+    ]
+
+
+def _without(text: str, pieces: list[str]) -> str:
+    for piece in pieces:
+        before, _, after = text.partition(piece)
+        text = before + after.lstrip("\n")
+    return text
+
+
+async def new_definitions(theory: Theory, conjecture: Conjecture) -> str:
+    """What must precede the conjecture's statement at the end of the file."""
+    text = _without(conjecture.definitions, await _brought_already(theory, conjecture)).strip()
+    return text and f"{text}\n\n"
+
+
+async def fitted(theory: Theory, conjecture: Conjecture, name: str, result: Result) -> str:
+    """The solution, as the theorem `name`, without what the file has and with no name of its."""
+    assert result.verdict
+    text = _without(result.solution, await _brought_already(theory, conjecture))
+    taken = {as_written(each) for passage in theory.state.passages for each in passage.names}
+    own = [as_written(declared.name) for declared in result.verdict.declared]
+    avoided = {*taken, *own, name}
+    for old in own:
+        if old in taken and not identifier(old).search(conjecture.definitions):
+            avoided.add(new := name if old == conjecture.name else free_name(old, avoided))
+            text = identifier(old).sub(new, text)
+    return text

@@ -1,0 +1,138 @@
+"""Brings the journal, `Theory.lean` and `Derived.lean` into agreement at the start of a run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from blocks.theorists.theorist import Conjecture
+from flows.theory.derived import passages
+from flows.theory.derived.adoption import adopt
+from flows.theory.derived.file import render
+from flows.theory.model import events as e
+from flows.theory.model.events import Passage, Problem
+from flows.theory.model.policy import admit, short
+from flows.theory.model.rows import changed_rows
+from flows.theory.model.state import State
+from flows.theory.theory import Theory
+from lean.syntax.challenge import Prelude, digest
+from lean.syntax.statement import Statement, freeze
+
+
+async def reconcile(theory: Theory) -> None:
+    state, on_disk = theory.state, theory.file.seen
+    # A run that was killed may have journalled what it never noted.
+    theory.site.recorder.note(*changed_rows(theory.folder.path.name, State(), state))
+    written = await theory.file.last_written()
+    is_ours = (
+        on_disk is None
+        or not on_disk.strip()
+        or on_disk == render(state.passages)
+        or (written is not None and written.digest == digest(on_disk))
+    )
+    if on_disk and not is_ours:
+        adopted = await adopt(theory, on_disk)
+        names = {name for passage in adopted for name in passage.names}
+        unwritten = state.passages[written.passages :] if written else ()
+        missing = [each for each in unwritten if each.names and names.isdisjoint(each.names)]
+        standing, _ = await _standing(theory, missing, theory.chain(adopted))
+        await theory.record(e.Adopted(passages=(*adopted, *standing)))
+    if state.digest != theory.ground.compiled.digest:
+        await _reground(theory, judged=not is_ours)
+    await theory.file.write(theory.state.passages)
+
+
+async def _standing(
+    theory: Theory, candidates: Sequence[Passage], prelude: Prelude
+) -> tuple[list[Passage], list[Passage]]:
+    """The passages that the judge accepts one after the other, and those that fall."""
+    standing: list[Passage] = []
+    fallen: list[Passage] = []
+    for passage in candidates:
+        if passage.kind == "declarations":
+            anything = theory.ground.challenge("", (), prelude)
+            # A user's own passage may change how later statements read.
+            verdict = await theory.lean.judge.rule(anything, passage.text, contained=False)
+            stands = verdict.accepted
+        else:
+            stands = (await theory.lean.pool.check(passage.text, prelude=prelude)).builds
+        (standing if stands else fallen).append(passage)
+        prelude = prelude.then(passage.text) if stands else prelude
+    return standing, fallen
+
+
+async def _reground(theory: Theory, judged: bool) -> None:
+    """Judge all that was derived against the `Theory.lean` of now."""
+    state = theory.state
+    kept, fallen = list(state.passages), list[Passage]()
+    if not judged:
+        if state.passages:
+            theory.progress.tell("the theory has changed: judging again all that was derived")
+        head, *rest = state.passages or [theory.ground.header]
+        head = theory.ground.header if head.text == state.header else head
+        standing, fallen = await _standing(theory, rest, theory.chain([head]))
+        kept = [head, *standing]
+        lines = {line for each in kept if each.kind == "scope" for line in each.text.splitlines()}
+        if opens := theory.ground.opens(lines):
+            kept.append(Passage(text=opens, kind="scope"))
+    prelude = theory.chain(kept)
+    lost = [theorem for passage in fallen for theorem in passage.theorems]
+    lost_problems = {theorem.problem_id for theorem in lost}
+    problems = {
+        problem.id: await _reviewed(theory, prelude, problem, problem.id in lost_problems)
+        for problem in state.problems.values()
+    }
+    orphans = [
+        Conjecture(name=theorem.name, statement=theorem.statement, doc=theorem.doc)
+        for theorem in lost
+        if theorem.problem_id is None
+    ]
+    frozen = [(each, await freeze(theory.lean.pool, prelude, each.statement)) for each in orphans]
+    again = admit(replace(state, problems=problems, passages=tuple(kept)), "fallen", "", frozen)
+    if fallen:
+        # Users' own passages may be among them, so the text is put where they will find it.
+        with (theory.folder.path / "Fallen.txt").open("a", encoding="utf-8") as file:
+            file.write("".join(passage.text for passage in fallen))
+    changed = [each for each in problems.values() if each != state.problems[each.id]]
+    await theory.record(
+        e.Grounded(
+            digest=theory.ground.compiled.digest,
+            header=theory.ground.header.text,
+            passages=tuple(kept),
+            problems=(*changed, *again.admitted),
+        )
+    )
+    for passage in fallen:
+        what = ", ".join(map(short, passage.names)) or passage.text.strip()
+        theory.progress.tell(f"fell with the changed theory, and is kept in Fallen.txt: {what}")
+
+
+async def _reviewed(theory: Theory, prelude: Prelude, problem: Problem, lost: bool) -> Problem:
+    """How a problem stands in the changed theory."""
+    if problem.status in ("dropped", "covered"):
+        # Without its fingerprint it may be proposed again.
+        return problem.model_copy(update={"fingerprint": ""})
+    if problem.status == "proved" and not lost:
+        return problem
+    conjecture = problem.conjecture
+    statement = await freeze(
+        theory.lean.pool, prelude, conjecture.statement, conjecture.definitions
+    )
+    if not isinstance(statement, Statement):
+        return problem.model_copy(update={"status": "dropped", "fingerprint": "", "disproof": None})
+    problem = problem.model_copy(update={"fingerprint": statement.fingerprint})
+    if problem.status == "open" or await _still_refuted(theory, prelude, problem):
+        return problem
+    anew = {"status": "open", "failures": 0, "tries": 0, "attempt_id": None, "disproof": None}
+    return problem.model_copy(update=anew)
+
+
+async def _still_refuted(theory: Theory, prelude: Prelude, problem: Problem) -> bool:
+    name = problem.conjecture.name
+    source = f"{problem.conjecture.definitions}\n\n{passages.sorried(problem, name, False)}"
+    if (
+        not problem.disproof
+        or not (await theory.lean.pool.check(source, prelude=prelude, plain=True)).builds
+    ):
+        return False
+    challenge = theory.ground.challenge(source, (passages.qualified(name),), prelude)
+    verdict = await theory.lean.judge.rule(challenge, problem.disproof, disproof=True)
+    return verdict.accepted and verdict.claim == "disproof"

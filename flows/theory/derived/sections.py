@@ -1,0 +1,117 @@
+"""Orders `Derived.lean` into sections around its main theorems, and measures it. Pure."""
+
+import re
+from collections.abc import Sequence
+
+from flows.theory.model.events import Gain, Passage, Theorem
+from flows.theory.model.policy import short
+
+_WORD = re.compile(r"[\w'!?]+")
+
+
+def movable(passages: Sequence[Passage]) -> tuple[list[Passage], list[Passage]]:
+    """Nothing moves across a command that changes the scope, or a user's own heading."""
+    fixed = max(index for index, each in enumerate(passages) if each.kind == "scope") + 1
+    return list(passages[:fixed]), [each for each in passages[fixed:] if each.kind != "heading"]
+
+
+def _needs(passages: Sequence[Passage]) -> list[set[int]]:
+    """For each passage, the earlier ones that it cites. A lemma that holds by `rfl` leaves no
+    trace in a proof that uses it, so the text is read too."""
+    places: dict[str, int] = {}
+    needs = []
+    for index, passage in enumerate(passages):
+        cited = {short(used) for theorem in passage.theorems for used in theorem.uses}
+        words = cited | set(_WORD.findall(passage.text))
+        needs.append({places[word] for word in words if word in places})
+        places |= {short(name): index for name in passage.names}
+    return needs
+
+
+def _dependents(passages: Sequence[Passage], index: int) -> set[int]:
+    """The passage and all that may rest on it. An instance is used without being named."""
+    found = {index}
+    for later, needs in enumerate(_needs(passages)):
+        if later > index and (needs & found or any(not passages[it].theorems for it in found)):
+            found.add(later)
+    return found
+
+
+def independent_of(passages: Sequence[Passage], index: int) -> list[Passage]:
+    """What a new proof of the passage may cite."""
+    dependents = _dependents(passages, index)
+    return [each for at, each in enumerate(passages) if at not in dependents]
+
+
+def replaced(passages: Sequence[Passage], index: int, new: Passage) -> list[Passage]:
+    """With `new` for the passage, which moves with its dependents below all that it now cites."""
+    dependents = _dependents(passages, index)
+    cited = (at for at in _needs([*passages, new])[-1] if at not in dependents)
+    last = max([index, *cited])
+    changed = [*passages[:index], new, *passages[index + 1 :]]
+    moved = sorted(range(last + 1), key=dependents.__contains__)
+    return [*(changed[at] for at in moved), *changed[last + 1 :]]
+
+
+def is_main(passage: Passage) -> bool:
+    return any(theorem.is_main for theorem in passage.theorems)
+
+
+def arranged(passages: Sequence[Passage]) -> list[Passage]:
+    """Each main theorem, after what it needs and before its corollaries; then the rest."""
+    needs = _needs(passages)
+    placed: set[int] = set()
+    result: list[Passage] = []
+
+    def with_needs(index: int) -> list[int]:
+        found, pending = set(), [index]
+        while pending:
+            if (each := pending.pop()) not in found and each not in placed:
+                found.add(each)
+                pending += needs[each]
+        return sorted(found)
+
+    def section(title: str, members: list[int]) -> None:
+        placed.update(members)
+        result.append(Passage(text=f"\n/-! ## {title} -/\n", kind="heading"))
+        result.extend(passages[index] for index in members)
+
+    # Passages without theorems are definitions and instances, which are used without being named.
+    definitions = [index for index, passage in enumerate(passages) if not passage.theorems]
+    mains = [index for index, passage in enumerate(passages) if is_main(passage)]
+    if not mains:
+        return list(passages)
+    if definitions:
+        section(
+            "Definitions", sorted({each for index in definitions for each in with_needs(index)})
+        )
+    for main in (index for index in mains if index not in placed):
+        members = with_needs(main)
+        ready = placed | set(members)
+        for index in range(main + 1, len(passages)):
+            if index not in mains and main in needs[index] and needs[index] <= ready:
+                members.append(index)
+                ready.add(index)
+        name = next(theorem.name for theorem in passages[main].theorems if theorem.is_main)
+        section(f"Around `{short(name)}`", members)
+    if rest := [index for index in range(len(passages)) if index not in placed]:
+        section("Further results", rest)
+    return result
+
+
+def gain(before: Sequence[Theorem], after: Sequence[Theorem]) -> Gain:
+    sizes = {theorem.name: theorem.proof_size for theorem in before}
+    old, new = (
+        (
+            sum(theorem.proof_size for theorem in theorems),
+            sum(not theorem.is_corollary for theorem in theorems),
+            sum(used in sizes for theorem in theorems for used in theorem.uses),
+        )
+        for theorems in (before, after)
+    )
+    return Gain(
+        shortened=sum(theorem.proof_size < sizes[theorem.name] for theorem in after),
+        proof_size=(old[0], new[0]),
+        independent=(old[1], new[1]),
+        citations=(old[2], new[2]),
+    )

@@ -1,0 +1,1 @@
+"""A theory as values: its events, its state and the policy. All of it is pure."""

@@ -1,0 +1,132 @@
+"""What a user asks of a construction, checked before anything is started or spent."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
+
+from blocks.meter import Meter
+from blocks.provers.prover import Prover
+from blocks.provers.registry import prover_type
+from blocks.settings import Settings
+from blocks.theorists.theorist import Theorist
+from flows.duration import seconds
+from flows.runs import DEFAULT_CAP, sandbox_for
+from flows.theory.folder import Folder
+from flows.theory.model.policy import Policy
+from flows.theory.steps.proving import Budget, Provers
+from lean.errors import BadInput, Fault
+from lean.runtime.process import NO_SANDBOX, Sandbox
+from lean.syntax.challenge import digest
+
+TheoristName = Literal["symbolic", "claude"]
+ProverName = Literal["symbolic", "claude", "blueprint"]
+
+_THEORISTS = {
+    "symbolic": "blocks.theorists.symbolic:SymbolicTheorist",
+    "claude": "blocks.theorists.claude:ClaudeTheorist",
+}
+#: The shares of the cap that one attempt may take, so that no hopeless problem takes it all.
+_LEMMA_SHARE = 0.25
+_MAIN_THEOREM_SHARE = 0.5
+
+
+class Request(BaseModel):
+    """The parameters of the `construct` flow."""
+
+    folder: Path
+    theorist: TheoristName = "symbolic"
+    provers: list[ProverName] | None = None
+    main_every: PositiveInt = 10
+    refresh_every: PositiveInt = 5
+    max_theorems: int | None = Field(None, ge=0)
+    max_time: str | None = None
+    max_cost: float | None = Field(None, ge=0, allow_inf_nan=False)
+    run_cost: float | None = Field(None, ge=0, allow_inf_nan=False)
+    attempt_time: str = "10m"
+    session_time: str = "1h"
+    parallel: PositiveInt | None = None
+    no_sandbox: bool = False
+
+    @classmethod
+    def of(cls, **parameters: object) -> "Request":
+        try:
+            request = cls.model_validate(parameters)
+        except ValidationError as error:
+            first = error.errors()[0]
+            option = str(first["loc"][0]).replace("_", "-").replace("provers", "prover")
+            raise BadInput(f"--{option} {first['input']}: {first['msg']}.") from None
+        for duration in (request.max_time, request.attempt_time, request.session_time):
+            if duration is not None:
+                seconds(duration)
+        return request
+
+    @property
+    def prover_names(self) -> list[str]:
+        """The symbolic prover goes first, so that money goes only where it is needed."""
+        return list(dict.fromkeys(["symbolic", *(self.provers or ())]))
+
+    @property
+    def symbolic(self) -> bool:
+        return {self.theorist, *self.prover_names} == {"symbolic"}
+
+    def deadline(self, start: float) -> float | None:
+        return None if self.max_time is None else start + seconds(self.max_time)
+
+    def cap(self, spent: float) -> float:
+        """For the theory's spending in all its runs, given what earlier ones spent."""
+        caps = (self.max_cost, None if self.run_cost is None else spent + self.run_cost)
+        return min((cap for cap in caps if cap is not None), default=DEFAULT_CAP)
+
+    def seeds(self) -> dict[str, str]:
+        """By key. Another theorist gets another try at those in prose."""
+        texts = Folder.at(self.folder).seeds()
+        return {digest(self.theorist + text)[:16]: text for text in texts}
+
+    def policy(self, seeds: tuple[str, ...]) -> Policy:
+        parallel = self.parallel or (Settings().workers if self.symbolic else 4)
+        return Policy(self.main_every, self.refresh_every, self.max_theorems, parallel, seeds)
+
+    async def crew(self) -> "Crew":
+        theorist: Theorist = pkgutil.resolve_name(_THEORISTS[self.theorist])()
+        provers = {name: prover_type(name)() for name in self.prover_names}
+        versions = await theorist.preflight()
+        for prover in provers.values():
+            versions |= await prover.preflight()
+        return Crew(self, theorist, provers, versions)
+
+
+@dataclass(frozen=True)
+class Crew:
+    request: Request
+    theorist: Theorist
+    chain: dict[str, Prover]
+    versions: dict[str, str]
+
+    @property
+    def paid(self) -> bool:
+        return self.theorist.paid or any(prover.paid for prover in self.chain.values())
+
+    def provers(self, meter: Meter) -> Provers:
+        request, cap = self.request, meter.cap or 0
+        # Under a small cap a share would be less than one call, and every attempt a strike.
+        lemma, main = (max(cap * share, 2.0) for share in (_LEMMA_SHARE, _MAIN_THEOREM_SHARE))
+        return Provers(
+            self.chain,
+            Budget(seconds(request.attempt_time), lemma),
+            Budget(seconds(request.session_time), main),
+        )
+
+
+async def sandbox_of(request: Request, warn: Callable[[str], None]) -> Sandbox:
+    """Only where no model writes any Lean may a run go on without the sandbox unasked."""
+    try:
+        return await sandbox_for(request.no_sandbox)
+    except (BadInput, Fault) as missing:
+        if not request.symbolic:
+            raise
+        warn(f"warning: going on without a sandbox, as no model writes code here. {missing}")
+        return NO_SANDBOX

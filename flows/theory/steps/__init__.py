@@ -1,0 +1,1 @@
+"""What the loop calls: asking the theorist, and attempting a problem."""

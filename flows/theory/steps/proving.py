@@ -1,0 +1,171 @@
+"""Attempts a problem with each prover in turn, and commits what the judge accepts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from blocks.meter import OverBudget
+from blocks.provers.prover import Prover
+from flows.attempt import Assignment, Result, attempt
+from flows.theory.derived import passages, rebase
+from flows.theory.model import events as e
+from flows.theory.model.events import Passage, Problem
+from flows.theory.model.policy import short
+from flows.theory.theory import Theory
+from lean.errors import Fault
+from lean.syntax.challenge import Challenge
+from lean.syntax.outline import outline
+from lean.syntax.statement import Unfit, freeze
+
+_LEMMA_ROUNDS = 2
+_SALVAGE_TIMEOUT = 600.0
+
+
+class Shelved(Fault):
+    """An attempt ended in a fault. Its problem waits, without a strike, for the next run."""
+
+    def __init__(self, problem: Problem, detail: str) -> None:
+        super().__init__(f"The attempt on {problem.conjecture.name} failed: {detail}")
+        self.problem_id = problem.id
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What one attempt may take."""
+
+    seconds: float
+    dollars: float | None
+
+
+@dataclass(frozen=True)
+class Provers:
+    #: By name, in the order in which they are tried.
+    chain: Mapping[str, Prover]
+    lemma: Budget
+    main_theorem: Budget
+
+
+async def settle(
+    theory: Theory, provers: Provers, problem_id: str, plan: str | None = None
+) -> None:
+    """Prove it, refute it, or fail. With a `plan`, it is a session's main theorem."""
+    problem, is_main = theory.state.problems[problem_id], plan is not None
+    challenge = await _pose(theory, problem, is_main)
+    if not isinstance(challenge, Challenge):
+        return await theory.record(challenge)
+    budget = provers.main_theorem if is_main else provers.lemma
+    work = f"{theory.journal.folder}/work/{theory.ground.compiled.digest[:12]}/{problem.id}"
+    for name, prover in provers.chain.items():
+        assignment = Assignment(
+            key=f"{work}/{problem.tries + 1}/{name}",
+            problem=problem.conjecture.name,
+            challenge=challenge,
+            prover_name=name,
+            prover=prover,
+            timeout=budget.seconds,
+            trial=problem.tries + 1,
+            max_rounds=None if is_main else _LEMMA_ROUNDS,
+            max_cost=budget.dollars,
+            plan=plan or "",
+            prompts=theory.folder.prompts,
+            memory=f"{work}/memory",
+        )
+        result = await attempt(theory.site, assignment)
+        if result.outcome == "error":
+            raise Shelved(problem, result.detail)
+        if not result.final:
+            raise OverBudget
+        if result.outcome == "proved":
+            return await commit(theory, problem, is_main, name, result)
+        if result.outcome == "refuted":
+            found = {"attempt_id": result.attempt_id, "disproof": result.solution}
+            return await theory.record(e.Refuted(problem_id=problem.id, **found))
+        if is_main:
+            await _salvage(theory, challenge, name, result)
+    return await theory.record(e.Failed(problem_id=problem.id))
+
+
+async def _pose(
+    theory: Theory, problem: Problem, is_main: bool
+) -> Challenge | e.Covered | e.Failed:
+    """The file has grown since the problem was admitted, so see that it still reads the same."""
+    pool, prelude, conjecture = theory.lean.pool, theory.prelude, problem.conjecture
+    definitions = await rebase.new_definitions(theory, conjecture)
+    statement = await freeze(pool, prelude, conjecture.statement, definitions)
+    if isinstance(statement, Unfit):
+        why, unfinished = statement.reason, statement.unfinished
+    elif statement.restates:
+        return e.Covered(problem_id=problem.id)
+    elif not conjecture.definitions and statement.fingerprint != problem.fingerprint:
+        why, unfinished = "It reads differently at the end of the file.", False
+    else:
+        # A name may be a keyword, or have been taken since.
+        for name in (conjecture.name, f"{conjecture.name}_{problem.id}"):
+            source = definitions + passages.sorried(problem, name, is_main)
+            if (check := await pool.check(source, prelude=prelude, plain=True)).builds:
+                return theory.ground.challenge(source, (passages.qualified(name),), prelude)
+        why, unfinished = check.complaint, check.status != "finished"
+    if unfinished:
+        raise Shelved(problem, why)
+    theory.progress.tell(f"{conjecture.name} can no longer be stated: {why}")
+    return e.Failed(problem_id=problem.id, strike=False)
+
+
+async def commit(
+    theory: Theory, problem: Problem, is_main: bool, prover: str, result: Result
+) -> None:
+    """Judge the solution again at the end of the file as it is now, and append it."""
+    async with theory.growing:
+        challenge = await _pose(theory, problem, is_main)
+        if not isinstance(challenge, Challenge):
+            return await theory.record(challenge)
+        target = challenge.theorems[0]
+        text = await rebase.fitted(theory, problem.conjecture, short(target), result)
+        passage = await passages.judged(theory, challenge, text)
+        if isinstance(passage, Passage):
+            passage = await _documented(
+                theory, challenge, passage, passages.doc_of(problem, is_main)
+            )
+        if not isinstance(passage, Passage):
+            theory.progress.tell(f"the proof of {short(target)} no longer fits: {passage.detail}")
+            return await theory.record(e.Failed(problem_id=problem.id, strike=False))
+        passage = passages.with_theorems(passage, prover=prover, attempt_id=result.attempt_id)
+        own = {"problem_id": problem.id, "statement": problem.conjecture.statement}
+        passage = passages.with_theorems(passage, target, is_main=is_main, **own)
+        proved = e.Proved(problem_id=problem.id, attempt_id=result.attempt_id, passage=passage)
+        return await theory.record(proved)
+
+
+async def _documented(theory: Theory, challenge: Challenge, passage: Passage, doc: str) -> Passage:
+    """Put back the docstring, and with it a main theorem's mark, if the prover dropped it."""
+    target, text = challenge.theorems[0], passage.text
+    if any(theorem.name == target and theorem.doc for theorem in passage.theorems):
+        return passage
+    commands = await passages.commands_of(theory, text, challenge.prelude)
+    at = next(each.modifiers or each.start for each in commands if target in each.names)
+    mended = await passages.judged(
+        theory, challenge, text[:at] + passages.docstring(doc) + text[at:]
+    )
+    return mended if isinstance(mended, Passage) else passage
+
+
+async def _salvage(theory: Theory, challenge: Challenge, prover: str, result: Result) -> None:
+    """Keep the lemmas that stand in an unfinished proof, each with the definitions before it."""
+    source, pending = result.solution, ""
+    if source == challenge.source or (result.verdict and result.verdict.reason == "resource_limit"):
+        return
+    commands = await outline(theory.lean.pool, source, challenge.prelude, timeout=_SALVAGE_TIMEOUT)
+    for command in [] if isinstance(commands, Unfit) else commands:
+        if not command.names or challenge.theorems[0] in command.names:
+            continue
+        async with theory.growing:
+            text = f"{pending}{source[command.start : command.stop]}\n\n"
+            anything = replace(challenge, source="", theorems=(), prelude=theory.prelude)
+            passage = await passages.judged(theory, anything, text)
+            if isinstance(passage, Passage) and passage.theorems:
+                passage = passages.with_theorems(
+                    passage, prover=prover, attempt_id=result.attempt_id
+                )
+                await theory.record(e.Salvaged(passage=passage))
+                pending = ""
+            elif isinstance(passage, Passage):
+                pending = text

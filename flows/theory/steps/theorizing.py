@@ -1,0 +1,119 @@
+"""Asks the theorist, and lets the policy decide what comes of its proposals."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from blocks.theorists.theorist import Conjecture, Desk, Lemma, Theorist
+from blocks.trace import Trace
+from flows.tasks import step
+from flows.theory.model import events as e
+from flows.theory.model.policy import admit
+from flows.theory.theory import Theory
+from lean.errors import Fault
+from lean.syntax.statement import Statement, Unfit, freeze
+
+T = TypeVar("T")
+
+_CALL_TIMEOUT = 3600.0
+
+
+@dataclass(frozen=True)
+class Theorizing:
+    theory: Theory
+    theorist: Theorist
+    agenda: str
+    #: The user's seed problems, by key.
+    seeds: Mapping[str, str]
+
+    def _desk(self) -> Desk:
+        theory, state = self.theory, self.theory.state
+        theorems = state.theorems
+        names = {theorem.name for theorem in theorems}
+        return Desk(
+            theory=theory.ground.source,
+            module=theory.ground.compiled.module,
+            agenda=self.agenda,
+            prelude=theory.prelude,
+            lemmas=[
+                Lemma(
+                    t.name, t.statement, t.doc, tuple(filter(names.__contains__, t.uses)), t.is_main
+                )
+                for t in theorems
+            ],
+            open=[problem.conjecture for problem in state.open],
+            refuted=[problem.conjecture for problem in state.having("refuted")],
+            dropped=[each.conjecture for each in state.having("dropped") if each.fingerprint],
+            declined=[*state.declined, *(each.conjecture for each in state.having("covered"))],
+            lean=theory.lean,
+            trace=Trace(theory.site.recorder, theory.site.meter),
+            prompts=theory.folder.prompts,
+        )
+
+    async def ask(self, title: str, role: Callable[[Desk], Awaitable[T]]) -> T:
+        async def call() -> T:
+            try:
+                async with asyncio.timeout(_CALL_TIMEOUT):
+                    return await role(self._desk())
+            except TimeoutError:
+                raise Fault(f"The theorist did not answer in time ({title}). Run again.") from None
+
+        return await step("theorist", title, call)
+
+    async def freeze(self, conjecture: Conjecture) -> Statement | Unfit:
+        theory = self.theory
+        return await freeze(
+            theory.lean.pool, theory.prelude, conjecture.statement, conjecture.definitions
+        )
+
+    async def _offer(self, origin: e.Origin, cause: str, proposals: Sequence[Conjecture]) -> None:
+        frozen = [(conjecture, await self.freeze(conjecture)) for conjecture in proposals]
+        # Ids follow from the state, so nothing may be admitted between deciding and recording.
+        async with self.theory.growing:
+            await self.theory.record(admit(self.theory.state, origin, cause, frozen))
+
+    async def seed(self) -> None:
+        await self._offer("seed", "", await self.ask("seed the pool", self.theorist.seed))
+
+    async def take_seed(self, key: str) -> None:
+        text = self.seeds[key]
+        number = list(self.seeds).index(key) + 1
+        conjecture: Conjecture | None = Conjecture(name=f"seed_{number}", statement=text)
+        if conjecture and isinstance(statement := await self.freeze(conjecture), Unfit):
+            conjecture = await self.ask(
+                f"state seed {number}", lambda desk: self.theorist.formalize(desk, text)
+            )
+            if conjecture is None:
+                self.theory.progress.tell(
+                    f"warning: seed {number} is left out, as it is no Lean statement and this "
+                    f"theorist cannot make it one: {statement.reason}"
+                )
+        proposals = [conjecture.model_copy(update={"priority": "high"})] if conjecture else []
+        await self._offer("user", key, proposals)
+
+    async def follow_up(self, problem_id: str) -> None:
+        problem = self.theory.state.problems[problem_id]
+        settled, holds = problem.conjecture, problem.status == "proved"
+        proposals = await self.ask(
+            f"follow up {settled.name}", lambda desk: self.theorist.follow_up(desk, settled, holds)
+        )
+        await self._offer("follow_up", problem_id, proposals)
+
+    async def expand(self, problem_id: str) -> None:
+        main = self.theory.state.problems[problem_id].conjecture
+        proposals = await self.ask(
+            f"expand {main.name}", lambda desk: self.theorist.expand(desk, main)
+        )
+        await self._offer("expansion", problem_id, proposals)
+
+    async def refresh(self, answers: int) -> None:
+        pool = self.theory.state.open
+        ranked = await self.ask("refresh priorities", self.theorist.prioritize) if pool else {}
+        # The user's own problems keep their place at the front.
+        priorities = {
+            problem.id: ranked[problem.conjecture.name]
+            for problem in pool
+            if problem.conjecture.name in ranked and problem.origin != "user"
+        }
+        await self.theory.record(e.Refreshed(priorities=priorities, answers=answers))

@@ -1,0 +1,1 @@
+"""The generators of conjectures about operations and their axioms."""

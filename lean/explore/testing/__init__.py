@@ -1,0 +1,1 @@
+"""Tells whether a guess is true, new and worth stating."""

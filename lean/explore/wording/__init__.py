@@ -1,0 +1,1 @@
+"""Names and docstrings for laws."""

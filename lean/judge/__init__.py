@@ -1,0 +1,1 @@
+"""The judge: the only thing that says "proved"."""

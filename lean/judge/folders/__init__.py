@@ -1,0 +1,1 @@
+"""Judges folders that hold comparator's `config.json`."""

@@ -1,0 +1,1 @@
+"""Proves and refutes without a model."""

@@ -1,0 +1,1 @@
+"""Searches on first-order copies of goals: completion, chaining and finite models."""

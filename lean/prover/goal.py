@@ -1,0 +1,154 @@
+"""The goals of a sorried theorem, as `Theorymill/Query/Goal.lean` reports and works on them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from lean.prover.first_order import terms
+from lean.prover.first_order.strategies import Problem
+from lean.prover.first_order.terms import EQ, PROP
+from lean.prover.first_order.vocabulary import Premise, Vocabulary
+from lean.prover.first_order.writing import indented
+from lean.runtime.check import Check
+from lean.runtime.pool import Answer, Pool
+from lean.syntax.challenge import Prelude
+
+#: Tactics from a `sorry` to a goal, each with the index of the goal to go on with.
+Route = tuple[tuple[str, int], ...]
+
+#: Heartbeats bound the tactics. This is for the kernel, which evaluates without them.
+_TIMEOUT = 300.0
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a proof may cite. Hypotheses, laws and defining equations are always at hand."""
+
+    #: The axioms that it may rest on. `None` permits all but `sorryAx`.
+    axioms: tuple[str, ...] | None = None
+    #: Full names. If given, none of the user's other theorems is cited.
+    only: tuple[str, ...] | None = None
+    without: tuple[str, ...] = ()
+    #: Names as the source would write them, from libraries too. They are tried first.
+    also: tuple[str, ...] = ()
+    #: How many theorems, the most relevant first.
+    limit: int = 100
+
+
+@dataclass(frozen=True)
+class Move:
+    """A tactic that leaves other goals."""
+
+    tactic: str
+    alternatives: tuple[str, ...] = ()
+    #: The variables that an induction may generalize.
+    others: tuple[str, ...] = ()
+
+    @staticmethod
+    def from_json(value: Mapping[str, Any]) -> Move:
+        return Move(value["tactic"], tuple(value["alternatives"]), tuple(value["others"]))
+
+    @property
+    def text(self) -> str:
+        """With its goals left open."""
+        return "\n".join(self.filled([["?_"]] * len(self.alternatives)))
+
+    def filled(self, proofs: Sequence[Sequence[str]]) -> list[str]:
+        lines = self.tactic.split("\n")
+        lines[0] += f" generalizing {' '.join(self.others)}" if self.others else ""
+        if self.alternatives:
+            lines[0] += " with"
+            for alternative, proof in zip(self.alternatives, proofs, strict=True):
+                short = len(proof) == 1 and len(alternative + proof[0]) < 90
+                lines += [f"{alternative} => {proof[0]}"] if short else [f"{alternative} =>"]
+                lines += [] if short else indented(proof)
+        elif len(proofs) == 1:
+            lines += proofs[0]
+        else:
+            for proof in proofs:
+                lines += [f"· {proof[0]}", *indented(proof[1:])]
+        return lines
+
+
+@dataclass(frozen=True)
+class Goal:
+    #: The tactics that name and introduce things. All else describes the goal after them.
+    opening: tuple[str, ...]
+    route: Route
+    #: How many goals the route's last tactic left, from this one on.
+    count: int
+    target: str
+    locals: tuple[str, ...]
+    problem: Problem
+    #: The user's definitions that the goal reaches.
+    definitions: tuple[str, ...]
+    #: The class projections behind the user's notation in the goal.
+    notations: tuple[str, ...]
+    safe: Move | None
+    inductions: tuple[Move, ...]
+    splits: tuple[Move, ...]
+
+
+def _spelled_out(vocabulary: Vocabulary, premises: list[Premise]) -> list[Premise]:
+    """An equation for each operation that an instance defines on the spot."""
+    defining = [it.formula for it in premises if it.kind == "definition" and it.formula]
+    known = {
+        terms.head(terms.at(part, (1,)))
+        for formula in defining
+        for _, part in terms.subterms(formula)
+        if terms.head(part) == EQ
+    }
+    found = []
+    for name, symbol in vocabulary.symbols.items():
+        if symbol.definition is not None and symbol.result != PROP and name not in known:
+            call = (name, *(terms.variable(*each) for each in enumerate(symbol.arguments)))
+            formula = terms.closed((EQ, call, symbol.definition))
+            found.append(Premise("rfl", formula, "definition", by_rfl=True))
+    return found
+
+
+@dataclass(frozen=True)
+class Text:
+    """A source in a pool, with someone to tell of each check."""
+
+    pool: Pool
+    source: str
+    prelude: Prelude | None
+    selection: Selection
+    checked: Callable[[Check], object]
+
+    async def ask(self, query: str, **arguments: object) -> Answer:
+        arguments["selection"] = asdict(self.selection)
+        answer = await self.pool.ask(
+            query, arguments, self.source, prelude=self.prelude, timeout=_TIMEOUT, plain=self.plain
+        )
+        self.checked(answer.check)
+        return answer
+
+    @property
+    def plain(self) -> bool:
+        return self.prelude is not None
+
+    async def goal(self, hole: int, route: Route) -> Goal | int | None:
+        """The goal at the end of `route`; 0 if none is left there, `None` if the route fails."""
+        found = (await self.ask("goal", hole=hole, path=route)).value
+        if not found or not found["count"]:
+            return found and 0
+        vocabulary = Vocabulary.from_json(found["vocabulary"])
+        premises = list(map(Premise.from_json, found["premises"]))
+        formula = found["formula"] and terms.from_json(found["formula"])
+        return Goal(
+            tuple(found["opening"]),
+            (*route, *((tactic, 0) for tactic in found["opening"])),
+            found["count"],
+            found["target"],
+            tuple(found["locals"]),
+            Problem(vocabulary, premises + _spelled_out(vocabulary, premises), formula),
+            tuple(found["definitions"]),
+            tuple(found["notations"]),
+            found["safe"] and Move.from_json(found["safe"]),
+            tuple(map(Move.from_json, found["inductions"])),
+            tuple(map(Move.from_json, found["splits"])),
+        )

@@ -1,0 +1,1 @@
+"""Running Lean: toolchains, projects, sandboxed processes and the pool of warm ones."""

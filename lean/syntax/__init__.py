@@ -1,0 +1,1 @@
+"""Lean text as Lean reads it: outlines, statements, targets and challenges."""

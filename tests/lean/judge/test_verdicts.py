@@ -1,0 +1,29 @@
+"""One folder for each trick or honest habit.
+
+`accepted` is the verdict of comparator v4.33.0, except in `structure_named_only_in_projection`, a
+trick that this release lets through. `reason` and `why` are model-labelled, and `says` lists what
+the explanation must contain.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+from lean.judging.folder import read_case, read_config
+
+FOLDERS = sorted((Path(__file__).parent / "verdicts").iterdir())
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+async def test_verdict_is_comparators(folder, workbench):
+    expected = json.loads((folder / "expected.json").read_text())
+    project = workbench.project
+    config = read_config(folder / "config.json")
+    case = await read_case(folder, config, project.sandbox, project.memory_mb)
+
+    verdict = await workbench.judge.hear(case)
+
+    assert (verdict.accepted, verdict.reason) == (expected["accepted"], expected["reason"])
+    assert bool(verdict.detail) != verdict.accepted
+    for words in expected.get("says", ()):
+        assert words in verdict.detail

@@ -1,0 +1,48 @@
+import pytest
+
+from lean.syntax.challenge import Prelude
+
+PRELUDE = Prelude("def double (n : Nat) := n + n\nnamespace Derived\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("#eval 1", "`#eval` is not one"),
+        ("open Nat in #eval 1", "`#eval` is not one"),
+        ('notation "two" => 3', "`notation` is not one"),
+        ('macro "m" : term => `(1)', "`macro` is not one"),
+        ("attribute [instance] double", "`attribute` is not one"),
+        ("axiom a : False", "declares an axiom"),
+        ("unsafe def f := 1", "`unsafe` can run code"),
+        ("example : 1 = 1 := by native_decide", "can run code"),
+        ("example : 1 = 1 := by decide +native", "can run code"),
+        ('def secret := include_str "/etc/hostname"', "can run code"),
+        ("@[implemented_by double] def f (n : Nat) := n", "attribute `implemented_by`"),
+        ("set_option debug.skipKernelTC true in example : True := trivial", "debug.skipKernelTC"),
+        ("example : True := by set_option debug.skipKernelTC true in trivial", "skipKernelTC"),
+        ("open Nat", "may not outlast"),
+        ("variable (h : False)", "may not outlast"),
+        ("end Derived", "may not outlast"),
+        ("instance : Add Nat := ⟨Nat.mul⟩", "would change how later statements read"),
+        ("def double (n : Nat) := n", "would hide `double`"),
+    ],
+)
+async def test_text_that_runs_code_or_changes_later_statements_is_refused(workbench, text, why):
+    assert why in (await workbench.pool.check(text, prelude=PRELUDE, plain=True)).complaint
+
+
+async def test_ordinary_mathematics_is_plain(workbench):
+    text = """
+/-- No `#eval`, unsafe or native_decide here. -/
+inductive Colour | red | green deriving DecidableEq
+instance : Add Colour := ⟨fun a _ => a⟩
+section
+variable (c : Colour)
+open Colour
+set_option maxHeartbeats 400000 in
+@[simp] private theorem add_red : c + red = c := rfl
+end
+example : #[1].size = 1 := by decide
+"""
+    assert (await workbench.pool.check(text, prelude=PRELUDE, plain=True)).clean

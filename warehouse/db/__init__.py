@@ -1,0 +1,1 @@
+"""The DuckDB warehouse that follows a store."""
