@@ -8,7 +8,8 @@ from pydantic import ConfigDict, Field, SecretStr
 
 from blocks.settings import Settings
 from lean.errors import BadInput
-from warehouse.store.store import BLOCK, Access, Store, open_store
+from warehouse.store.access import Access
+from warehouse.store.store import BLOCK, Store, open_store
 
 
 class StoreBlock(Block):

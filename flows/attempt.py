@@ -33,7 +33,7 @@ _STALE_ROUNDS = 3
 
 
 @dataclass(frozen=True)
-class Site:
+class RunContext:
     """Where a run's attempts work, record and spend."""
 
     lean: Workbench
@@ -109,15 +109,15 @@ def attempt_row(
     )
 
 
-async def attempt(site: Site, assignment: Assignment) -> Result:
+async def attempt(context: RunContext, assignment: Assignment) -> Result:
     """A fault that outlasts the retries is the outcome `error`; `BadInput` ends the run."""
     title = f"{assignment.problem} by {assignment.prover_name}, trial {assignment.trial}"
     try:
-        return await step("attempt", title, lambda: _take_up(site, assignment))
+        return await step("attempt", title, lambda: _take_up(context, assignment))
     except (BadInput, WarehouseError):
         raise
     except Exception as fault:
-        result = await stored_result(site.recorder, assignment.key) or Result()
+        result = await stored_result(context.recorder, assignment.key) or Result()
         return result.model_copy(update={"outcome": "error", "detail": _describe(fault)})
 
 
@@ -125,35 +125,35 @@ def _describe(fault: Exception) -> str:
     return f"{type(fault).__name__}: {fault}"
 
 
-async def _take_up(site: Site, assignment: Assignment) -> Result:
-    earlier = await stored_result(site.recorder, assignment.key)
+async def _take_up(context: RunContext, assignment: Assignment) -> Result:
+    earlier = await stored_result(context.recorder, assignment.key)
     if earlier and earlier.final:
         return earlier
     with tempfile.TemporaryDirectory(prefix="theorymill-", ignore_cleanup_errors=True) as folder:
-        return await _Attempt(site, assignment, Path(folder).resolve(), earlier).run()
+        return await _Attempt(context, assignment, Path(folder).resolve(), earlier).run()
 
 
 class _Attempt:
     def __init__(
-        self, site: Site, assignment: Assignment, workspace: Path, earlier: Result | None
+        self, context: RunContext, assignment: Assignment, workspace: Path, earlier: Result | None
     ) -> None:
-        self.site = site
+        self.context = context
         self.assignment = assignment
         self.workspace = workspace
         self.resumed = earlier is not None
         self.result = earlier or Result()
         self.started = self._now() - self.result.seconds
         self.trace = Trace(
-            site.recorder,
-            site.meter.within(assignment.max_cost),
+            context.recorder,
+            context.meter.within(assignment.max_cost),
             self.result.attempt_id,
             cost_complete=self.result.cost_complete,
         )
-        self.backup = Backup(site.recorder, self.trace.id, workspace, assignment.prover.redact)
+        self.backup = Backup(context.recorder, self.trace.id, workspace, assignment.prover.redact)
 
     def _now(self) -> float:
         """The attempt's clock. It stands while a paid prover has to wait for the store."""
-        return time.monotonic() - (self.site.recorder.away if self.assignment.prover.paid else 0)
+        return time.monotonic() - (self.context.recorder.away if self.assignment.prover.paid else 0)
 
     @property
     def deadline(self) -> float:
@@ -177,8 +177,8 @@ class _Attempt:
         return result
 
     async def _begin(self) -> None:
-        recorder, source = self.site.recorder, self.assignment.challenge.source
-        self.site.lean.judge.expect(self.assignment.challenge)
+        recorder, source = self.context.recorder, self.assignment.challenge.source
+        self.context.lean.judge.expect(self.assignment.challenge)
         (self.workspace / SOLUTION).write_text(source, encoding="utf-8")
         if self.resumed:
             await self.backup.restore()
@@ -198,7 +198,7 @@ class _Attempt:
             left = await self.backup.save()
             if result.verdict is None or left != (result.solution, result.modules):
                 stale = 0
-                verdict = await self.site.lean.judge.rule(
+                verdict = await self.context.lean.judge.rule(
                     assignment.challenge, *left, disproof=True
                 )
                 result.verdict = self.trace.judged(verdict)
@@ -224,7 +224,7 @@ class _Attempt:
         job = Job(
             challenge=assignment.challenge,
             workspace=self.workspace,
-            lean=self.site.lean,
+            lean=self.context.lean,
             trace=self.trace,
             deadline=self.deadline,
             memory=assignment.memory or f"{assignment.key}/memory",
@@ -273,7 +273,7 @@ class _Attempt:
     async def _save_progress(self) -> None:
         self._tally()
         progress = self.result.model_dump_json()
-        await self.site.recorder.put(f"{self.assignment.key}/attempt.json", progress)
+        await self.context.recorder.put(f"{self.assignment.key}/attempt.json", progress)
 
     def _tally(self) -> None:
         self.result.seconds = self._now() - self.started
@@ -283,7 +283,7 @@ class _Attempt:
     async def _end(self) -> None:
         # The row first: once the result is final, nobody comes back to write it.
         self._tally()
-        await self.site.recorder.commit(self._row(self.result.outcome))
+        await self.context.recorder.commit(self._row(self.result.outcome))
         await self._save_progress()
 
     def _row(self, outcome: Outcome | None) -> Attempt:

@@ -12,7 +12,7 @@ from blocks.meter import Meter
 from blocks.provers.prover import Prover
 from blocks.provers.registry import prover_type
 from blocks.settings import Settings
-from flows.attempt import Assignment, Result, Site, attempt, stored_result
+from flows.attempt import Assignment, Result, RunContext, attempt, stored_result
 from flows.duration import seconds
 from flows.reopening import reopen
 from flows.runs import DEFAULT_CAP, check_cap, recorded, sandbox_for
@@ -99,7 +99,9 @@ async def prove(
                     trial=trial,
                     prompts=Path(prompts) if prompts else None,
                 )
-                result = await attempt(Site(lean, opened.recorder, Meter(cap, spent)), assignment)
+                result = await attempt(
+                    RunContext(lean, opened.recorder, Meter(cap, spent)), assignment
+                )
                 opened.stop_reason = result.outcome
                 return trial, result
 

@@ -108,11 +108,11 @@ def trace(recorder):
 
 
 @pytest.fixture
-def site(workbench, recorder, prefect):
+def context(workbench, recorder, prefect):
     from blocks.meter import Meter
-    from flows.attempt import Site
+    from flows.attempt import RunContext
 
-    return Site(workbench, recorder, Meter(None))
+    return RunContext(workbench, recorder, Meter(None))
 
 
 class Cli:

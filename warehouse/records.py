@@ -159,7 +159,7 @@ class Theorem(Record):
     problem_id: str | None
 
 
-class Problem(Record):
+class ProblemRow(Record):
     table = "problems"
     key = ("subject", "problem_id")
 
@@ -195,7 +195,17 @@ class Compression(Record):
 
 TABLES: dict[str, type[Record]] = {
     kind.table: kind
-    for kind in (Run, Attempt, LlmCall, ToolCall, LeanCheck, Ruling, Theorem, Problem, Compression)
+    for kind in (
+        Run,
+        Attempt,
+        LlmCall,
+        ToolCall,
+        LeanCheck,
+        Ruling,
+        Theorem,
+        ProblemRow,
+        Compression,
+    )
 }
 
 

@@ -13,10 +13,10 @@ import anthropic
 import tenacity
 from anthropic.types import MessageParam, StopReason, ToolParam
 
-from blocks.llm.endpoint import Endpoint, Passing, failure, unsent
+from blocks.llm.endpoint import Endpoint, TransientError, failure, unsent
 from blocks.llm.prices import Price, Tokens
 from blocks.llm.stream import BYTES_PER_TOKEN as BYTES_PER_TOKEN
-from blocks.llm.stream import FAILURES, FINISHED, Arrival, whole_blocks
+from blocks.llm.stream import FAILURES, FINISHED, ReplyStream, whole_blocks
 from blocks.trace import Trace
 from lean.errors import BadInput, Fault
 from prompts.loader import BadPrompt, load
@@ -78,14 +78,14 @@ class Model:
         """Raises `OverBudget`, `BadInput`, or `Fault` once passing failures have not passed."""
         tries = TRIES if self.endpoint.base_url in _answered else FIRST_TRIES
         retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(Passing),
+            retry=tenacity.retry_if_exception_type(TransientError),
             wait=_wait,
             stop=tenacity.stop_after_attempt(tries),
             reraise=True,
         )
         try:
             reply: Reply = await retrying(self._try, trace, request)
-        except Passing as last:
+        except TransientError as last:
             raise Fault(f"{self.name} failed {tries} times ({last}). Try again later.") from None
         _answered.add(self.endpoint.base_url)
         return reply
@@ -94,7 +94,7 @@ class Model:
         async with self.endpoint.slots, self.endpoint.client() as client:
             # Inside the limit, so that a call which waited sees what was spent meanwhile.
             trace.meter.admit()
-            arrival, started = Arrival(self.arguments(request)), time.monotonic()
+            arrival, started = ReplyStream(self.arguments(request)), time.monotonic()
             error: str | None = "cancelled"
             free = False
             try:
@@ -158,7 +158,7 @@ def prompt(name: str, overrides: Path | None) -> str:
 
 def _wait(state: tenacity.RetryCallState) -> float:
     match state.outcome and state.outcome.exception():
-        case Passing(retry_after=float(asked)):
+        case TransientError(retry_after=float(asked)):
             return min(asked, _LONGEST_WAIT)
     return _backoff(state)
 

@@ -19,7 +19,7 @@ _slots: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, dict[int, asyncio.S
 )
 
 
-class Passing(Exception):
+class TransientError(Exception):
     """A failure after which the same request may succeed."""
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
@@ -87,7 +87,7 @@ def unsent(error: Exception) -> bool:
     return isinstance(error.__cause__, causes)
 
 
-def failure(error: Exception, client: anthropic.AsyncAnthropic) -> Passing | BadInput:
+def failure(error: Exception, client: anthropic.AsyncAnthropic) -> TransientError | BadInput:
     """What `error` means, in one line without the key: a server may echo it."""
     said = _message(error)
     for secret in f"{client.api_key or ''} {client.auth_token or ''}".split():
@@ -99,7 +99,7 @@ def failure(error: Exception, client: anthropic.AsyncAnthropic) -> Passing | Bad
     if isinstance(error, NoMessage):
         return BadInput(f"The server's answer is no message ({said}). Check ANTHROPIC_BASE_URL.")
     if not isinstance(error, anthropic.APIStatusError):
-        return Passing(f"{type(error).__name__}: {said}")
+        return TransientError(f"{type(error).__name__}: {said}")
     status = error.status_code
     if status in (400, 413, 422) and not _NO_CREDIT.search(said):
         return Invalid(f"The API refuses the request ({status}: {said}). See docs/claude.md.")
@@ -109,9 +109,9 @@ def failure(error: Exception, client: anthropic.AsyncAnthropic) -> Passing | Bad
             "Check the model's name, the account and ANTHROPIC_BASE_URL."
         )
     if status == 200:
-        return Passing(f"in mid-stream: {said}")
+        return TransientError(f"in mid-stream: {said}")
     wait = error.response.headers.get("retry-after", "")
-    return Passing(f"{status}: {said}", float(wait) if wait.isdecimal() else None)
+    return TransientError(f"{status}: {said}", float(wait) if wait.isdecimal() else None)
 
 
 def _message(error: Exception) -> str:

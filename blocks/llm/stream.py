@@ -25,7 +25,7 @@ FAILURES = (
 )
 
 
-class Arrival:
+class ReplyStream:
     """One request, and as much of its answer as has arrived."""
 
     def __init__(self, arguments: Mapping[str, Any]) -> None:

@@ -10,7 +10,7 @@ from blocks.llm.calls import BYTES_PER_TOKEN, prompt
 from blocks.llm.structured import Question, ask
 from blocks.meter import OverBudget
 from blocks.theorists.summary import foundation, listed, state
-from blocks.theorists.theorist import Conjecture, Desk, Theorist
+from blocks.theorists.theorist import Conjecture, Theorist, TheoryView
 from lean.errors import Fault
 from lean.syntax.statement import Unfit
 from lean.tools.tool import clipped
@@ -59,8 +59,8 @@ class Plan(BaseModel):
 class _Sieve:
     """Keeps the proposals that Lean reads, and words the objection to the others."""
 
-    def __init__(self, desk: Desk, known_too: bool = False) -> None:
-        self.desk = desk
+    def __init__(self, view: TheoryView, known_too: bool = False) -> None:
+        self.view = view
         self.known_too = known_too
         self.kept: dict[str, Conjecture] = {}
 
@@ -68,7 +68,7 @@ class _Sieve:
         found = []
         for proposal in proposals:
             conjecture = Conjecture(**proposal.model_dump())
-            frozen = await self.desk.freeze(conjecture)
+            frozen = await self.view.freeze(conjecture)
             if isinstance(frozen, Unfit):
                 found.append(f"Lean refuses {proposal.name}:\n{clipped(frozen.reason, 2000)}")
             elif frozen.restates and not self.known_too:
@@ -87,24 +87,26 @@ class ClaudeTheorist(Theorist, UsesClaude):
     async def preflight(self) -> dict[str, str]:
         return await self.check_access()
 
-    async def seed(self, desk: Desk) -> list[Conjecture]:
-        return await self._several(desk, "seeder")
+    async def seed(self, view: TheoryView) -> list[Conjecture]:
+        return await self._several(view, "seeder")
 
-    async def follow_up(self, desk: Desk, settled: Conjecture, holds: bool) -> list[Conjecture]:
+    async def follow_up(
+        self, view: TheoryView, settled: Conjecture, holds: bool
+    ) -> list[Conjecture]:
         subject = {"proved" if holds else "disproved": listed(settled)}
-        return await self._several(desk, "follow_up_expander", sections(**subject))
+        return await self._several(view, "follow_up_expander", sections(**subject))
 
-    async def formalize(self, desk: Desk, prose: str) -> Conjecture | None:
-        return await self._one(desk, "formalizer", sections(prose=clipped(prose)), known_too=True)
+    async def formalize(self, view: TheoryView, prose: str) -> Conjecture | None:
+        return await self._one(view, "formalizer", sections(prose=clipped(prose)), known_too=True)
 
-    async def prioritize(self, desk: Desk) -> dict[str, Priority]:
+    async def prioritize(self, view: TheoryView) -> dict[str, Priority]:
         rated: dict[str, Priority] = {}
-        for start in range(0, len(desk.open), _BATCH):
-            batch = {each.name: each for each in desk.open[start : start + _BATCH]}
+        for start in range(0, len(view.open), _BATCH):
+            batch = {each.name: each for each in view.open[start : start + _BATCH]}
             lines = "\n".join(clipped(listed(each), 1000) for each in batch.values())
             try:
                 answer = await self._ask(
-                    desk, "open_problem_prioritizer", sections(to_rate=lines), Ratings
+                    view, "open_problem_prioritizer", sections(to_rate=lines), Ratings
                 )
             except (OverBudget, Fault):
                 # The ratings that are paid for are kept.
@@ -115,24 +117,24 @@ class ClaudeTheorist(Theorist, UsesClaude):
             rated |= {each.name: each.priority for each in ratings if each.name in batch}
         return rated
 
-    async def suggest(self, desk: Desk) -> Conjecture | None:
-        return await self._one(desk, "main_theorem_suggester")
+    async def suggest(self, view: TheoryView) -> Conjecture | None:
+        return await self._one(view, "main_theorem_suggester")
 
-    async def plan(self, desk: Desk, candidate: Conjecture) -> str:
+    async def plan(self, view: TheoryView, candidate: Conjecture) -> str:
         subject = sections(candidate=listed(candidate))
-        answer = await self._ask(desk, "main_theorem_planner", subject, Plan)
+        answer = await self._ask(view, "main_theorem_planner", subject, Plan)
         return answer.plan if answer else ""
 
-    async def expand(self, desk: Desk, main_theorem: Conjecture) -> list[Conjecture]:
+    async def expand(self, view: TheoryView, main_theorem: Conjecture) -> list[Conjecture]:
         subject = sections(proved=listed(main_theorem))
-        return (await self._several(desk, "post_theorem_expander", subject, FOLLOW_UPS))[
+        return (await self._several(view, "post_theorem_expander", subject, FOLLOW_UPS))[
             :FOLLOW_UPS
         ]
 
     async def _several(
-        self, desk: Desk, role: str, subject: str = "", wanted: int | None = None
+        self, view: TheoryView, role: str, subject: str = "", wanted: int | None = None
     ) -> list[Conjecture]:
-        sieve = _Sieve(desk)
+        sieve = _Sieve(view)
 
         async def review(answer: Proposals) -> str | None:
             complaints = await sieve.complaints(answer.conjectures)
@@ -144,7 +146,7 @@ class ClaudeTheorist(Theorist, UsesClaude):
             return f"{complaints}\n\n{request}".strip() if missing > 0 else None
 
         try:
-            await self._ask(desk, role, subject, Proposals, review)
+            await self._ask(view, role, subject, Proposals, review)
         except (OverBudget, Fault):
             # What is paid for is kept, unless a resumed run could still make it complete.
             if wanted or not sieve.kept:
@@ -152,20 +154,20 @@ class ClaudeTheorist(Theorist, UsesClaude):
         return list(sieve.kept.values())
 
     async def _one(
-        self, desk: Desk, role: str, subject: str = "", known_too: bool = False
+        self, view: TheoryView, role: str, subject: str = "", known_too: bool = False
     ) -> Conjecture | None:
-        sieve = _Sieve(desk, known_too)
+        sieve = _Sieve(view, known_too)
 
         async def review(answer: Candidate) -> str | None:
             complaints = await sieve.complaints([answer.conjecture] if answer.conjecture else [])
             return complaints and f"{complaints}\n\nMend it, or return null."
 
-        await self._ask(desk, role, subject, Candidate, review)
+        await self._ask(view, role, subject, Candidate, review)
         return next(iter(sieve.kept.values()), None)
 
     async def _ask(
         self,
-        desk: Desk,
+        view: TheoryView,
         role: str,
         subject: str,
         shape: type[T],
@@ -175,10 +177,10 @@ class ClaudeTheorist(Theorist, UsesClaude):
         room = model.price.context * BYTES_PER_TOKEN // 8
         question = Question(
             role,
-            prompt(f"{role}.md", desk.prompts),
-            f"{state(desk, subject, min(room, _MAX_STATE_CHARS))}\n\n{subject}",
+            prompt(f"{role}.md", view.prompts),
+            f"{state(view, subject, min(room, _MAX_STATE_CHARS))}\n\n{subject}",
             shape,
-            shared_prompt=prompt("theorist.md", desk.prompts),
-            shared_material=foundation(desk, room),
+            shared_prompt=prompt("theorist.md", view.prompts),
+            shared_material=foundation(view, room),
         )
-        return await ask(model, desk.trace, question, review)
+        return await ask(model, view.trace, question, review)

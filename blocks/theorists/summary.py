@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 
 from blocks.llm.briefing import most_relevant, paragraphs
-from blocks.theorists.theorist import Conjecture, Desk, Lemma
+from blocks.theorists.theorist import Conjecture, Lemma, TheoryView
 from lean.tools.tool import clipped
 from prompts.loader import sections
 
 _DEFINITION = re.compile(r"(?m)^(?:@\[.*\] |\w+ )?(?:def|abbrev|structure|class|inductive) ")
 
 
-def foundation(desk: Desk, room: int) -> str:
+def foundation(view: TheoryView, room: int) -> str:
     """What stays the same from call to call, and so is cached."""
     return sections(
-        theory=clipped(desk.theory, room),
-        agenda=clipped(desk.agenda, room // 4),
-        header=clipped(desk.prelude.header, room // 4),
+        theory=clipped(view.theory, room),
+        agenda=clipped(view.agenda, room // 4),
+        header=clipped(view.prelude.header, room // 4),
     )
 
 
@@ -25,21 +25,21 @@ def listed(conjecture: Conjecture) -> str:
     return f"{conjecture.definitions}\n{conjecture.name} : {conjecture.statement}".strip()
 
 
-def state(desk: Desk, focus: str, room: int) -> str:
+def state(view: TheoryView, focus: str, room: int) -> str:
     """Without a `focus`, what is recent and what the agenda names stand in for one."""
-    focus = focus or " ".join([desk.agenda, *(each.statement for each in desk.lemmas[-10:])])
-    definitions = [each for each in paragraphs(desk.prelude) if _DEFINITION.search(each)]
+    focus = focus or " ".join([view.agenda, *(each.statement for each in view.lemmas[-10:])])
+    definitions = [each for each in paragraphs(view.prelude) if _DEFINITION.search(each)]
 
     def problems(conjectures: Sequence[Conjecture], share: int) -> str:
         return _selected(list(map(listed, conjectures)), focus, room // share)
 
     return sections(
         definitions=_selected(definitions, focus, room // 8),
-        theorems=_theorems(desk.lemmas, focus, room // 2),
-        open=problems(desk.open, 6),
-        refuted=problems(desk.refuted, 16),
-        dropped=problems(desk.dropped, 16),
-        declined=problems(desk.declined, 16),
+        theorems=_theorems(view.lemmas, focus, room // 2),
+        open=problems(view.open, 6),
+        refuted=problems(view.refuted, 16),
+        dropped=problems(view.dropped, 16),
+        declined=problems(view.declined, 16),
     )
 
 

@@ -46,7 +46,7 @@ class Lemma:
 
 
 @dataclass(frozen=True)
-class Desk:
+class TheoryView:
     """The theory as it stands, and the means to ask Lean about it."""
 
     #: The text and the module name of `Theory.lean`.
@@ -85,29 +85,31 @@ class Theorist(Block, ABC):
         return {}
 
     @abstractmethod
-    async def seed(self, desk: Desk) -> list[Conjecture]:
+    async def seed(self, view: TheoryView) -> list[Conjecture]:
         """Fill an empty pool, best first. A seeding of which nothing is admitted ends the run."""
 
     @abstractmethod
-    async def follow_up(self, desk: Desk, settled: Conjecture, holds: bool) -> list[Conjecture]:
+    async def follow_up(
+        self, view: TheoryView, settled: Conjecture, holds: bool
+    ) -> list[Conjecture]:
         """What a proved or refuted problem leads to."""
 
     @abstractmethod
-    async def formalize(self, desk: Desk, prose: str) -> Conjecture | None:
+    async def formalize(self, view: TheoryView, prose: str) -> Conjecture | None:
         """State a user's seed problem in Lean, if this theorist can."""
 
     @abstractmethod
-    async def prioritize(self, desk: Desk) -> dict[str, Priority]:
-        """New priorities for `desk.open`, by name. A problem that is left out keeps its own."""
+    async def prioritize(self, view: TheoryView) -> dict[str, Priority]:
+        """New priorities for `view.open`, by name. A problem that is left out keeps its own."""
 
     @abstractmethod
-    async def suggest(self, desk: Desk) -> Conjecture | None:
-        """A candidate main theorem, or none. It may be one of `desk.open`."""
+    async def suggest(self, view: TheoryView) -> Conjecture | None:
+        """A candidate main theorem, or none. It may be one of `view.open`."""
 
     @abstractmethod
-    async def plan(self, desk: Desk, candidate: Conjecture) -> str:
+    async def plan(self, view: TheoryView, candidate: Conjecture) -> str:
         """A proof plan in prose."""
 
     @abstractmethod
-    async def expand(self, desk: Desk, main_theorem: Conjecture) -> list[Conjecture]:
+    async def expand(self, view: TheoryView, main_theorem: Conjecture) -> list[Conjecture]:
         """Five new open problems that a proved main theorem leads to."""

@@ -18,11 +18,11 @@ from flows.runs import check_cap, recorded
 from flows.service.cancellation import cancellable
 from flows.service.lease import holding
 from flows.sweep.config import sweep_name
-from flows.sweep.dispatch.budget_shares import Allowances
-from flows.sweep.dispatch.dispatcher import Course
+from flows.sweep.dispatch.budget_shares import BudgetShares
+from flows.sweep.dispatch.dispatcher import Dispatcher
 from flows.sweep.dispatch.local import Local, workbenches
 from flows.sweep.dispatch.remote import Remote, deployment_on
-from flows.sweep.pending import Agenda, agenda_of
+from flows.sweep.pending import Pending, pending_of
 from flows.sweep.plan import Cell, Sweep, load
 from flows.sweep.results.progress import Progress
 from flows.sweep.results.summary import Faulted, Summary, summarize
@@ -71,23 +71,23 @@ async def sweep(
         enter = stack.enter_async_context
         await enter(cancellable())
         lease = await enter(holding(store, whole.lease, f"The sweep {whole.path}"))
-        agenda = await enter(agenda_of(whole, chosen, store, no_sandbox))
+        pending = await enter(pending_of(whole, chosen, store, no_sandbox))
         cap = whole.cap(max_cost)
-        run = await enter(recorded(whole.id, _record(whole, agenda, cap, lanes, versions)))
+        run = await enter(recorded(whole.id, _record(whole, pending, cap, lanes, versions)))
         meter = Meter(cap, await run.recorder.spent())
-        lean = await enter(workbenches(agenda.posed))
-        local = Local(run.recorder, meter, whole.file.limits, agenda.posed, lean)
+        lean = await enter(workbenches(pending.posed))
+        local = Local(run.recorder, meter, whole.file.limits, pending.posed, lean)
         make: Callable[[Cell], Awaitable[Result]] = local.make
         if deployment:
-            paid = sum(cell.contestant.prover.paid for cell in agenda.due)
-            allowances = Allowances(meter, lanes, paid)
-            make = Remote(deployment, local, agenda, lease, allowances, no_sandbox).make
-        progress = await enter(Progress(whole, agenda, store, meter, published))
-        course = Course(agenda, local, make, progress)
+            paid = sum(cell.contestant.prover.paid for cell in pending.due)
+            shares = BudgetShares(meter, lanes, paid)
+            make = Remote(deployment, local, pending, lease, shares, no_sandbox).make
+        progress = await enter(Progress(whole, pending, store, meter, published))
+        dispatcher = Dispatcher(pending, local, make, progress)
         clock = asyncio.timeout(time_limit)
         try:
             async with clock:
-                await for_each(agenda.due, course.take, lanes)
+                await for_each(pending.due, dispatcher.take, lanes)
         except TimeoutError:
             if not clock.expired():
                 raise
@@ -95,16 +95,16 @@ async def sweep(
         if run.stop_reason == "finished" and not meter.left:
             run.stop_reason = "max_cost"
         await run.recorder.flush()
-        summary = summarize(whole, agenda, meter, course.made, await progress.finish())
+        summary = summarize(whole, pending, meter, dispatcher.made, await progress.finish())
     if summary.count("error"):
         raise Faulted(summary)
     if not summary.document["attempts"]:
-        raise BadInput(f"No problem can be judged. {next(iter(agenda.skipped.values()))}")
+        raise BadInput(f"No problem can be judged. {next(iter(pending.skipped.values()))}")
     return summary
 
 
 def _record(
-    sweep: Sweep, agenda: Agenda, cap: float | None, lanes: int, versions: dict[str, str]
+    sweep: Sweep, pending: Pending, cap: float | None, lanes: int, versions: dict[str, str]
 ) -> Run:
     config: dict[str, JsonValue] = sweep.file.model_dump(mode="json") | {
         "file": str(sweep.path),
@@ -112,9 +112,9 @@ def _record(
         "max_cost": cap,
         "concurrency": lanes,
         "provers": {each.name: each.resolved for each in sweep.contestants},
-        "sandbox": agenda.project.sandbox.name,
-        "skipped": dict(agenda.skipped),
-        "superseded": list(agenda.superseded),
+        "sandbox": pending.project.sandbox.name,
+        "skipped": dict(pending.skipped),
+        "superseded": list(pending.superseded),
     }
-    versions = versions | {"lean": agenda.project.toolchain.version}
+    versions = versions | {"lean": pending.project.toolchain.version}
     return Run(kind="sweep", name=sweep.name, started_at=now(), config=config, versions=versions)

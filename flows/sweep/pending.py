@@ -18,7 +18,7 @@ from warehouse.store.store import Store
 
 
 @dataclass(frozen=True)
-class Agenda:
+class Pending:
     #: The suite's own project, with its answers.
     project: Project
     #: The chosen attempts, less those of the problems in `skipped`.
@@ -44,13 +44,13 @@ class Agenda:
 
 
 @contextlib.asynccontextmanager
-async def agenda_of(
+async def pending_of(
     sweep: Sweep,
     chosen: Sweep,
     store: Store,
     no_sandbox: bool,
     wanted: Callable[[Cell, Standing | None], bool] | None = None,
-) -> AsyncIterator[Agenda]:
+) -> AsyncIterator[Pending]:
     """`chosen` is the part of `sweep` to work on. Lean reads only the problems that are due."""
     settings = Settings()
     sandbox = await sandbox_for(no_sandbox)
@@ -69,7 +69,7 @@ async def agenda_of(
             first = chosen.problems[0]
             reason = gist(skipped[first.name])
             raise BadInput(f"No problem can be posed. Mend {first.place} first: {reason}")
-        yield Agenda(
+        yield Pending(
             project,
             [cell for cell in cells if cell.problem.name not in skipped],
             [cell for cell in due if cell.problem.name not in skipped],

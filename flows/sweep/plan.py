@@ -21,7 +21,7 @@ from flows.sweep.config import (
 )
 from flows.sweep.contestant import Contestant, contestant
 from flows.sweep.suites.challenges import own_sources
-from flows.sweep.suites.suite import Problem, matching, read_suite
+from flows.sweep.suites.suite import SuiteProblem, matching, read_suite
 from lean.errors import BadInput
 from lean.runtime.project import Project
 from warehouse.records import Outcome
@@ -35,7 +35,7 @@ _READS_AT_ONCE = 8
 class Cell:
     """One attempt of the matrix."""
 
-    problem: Problem
+    problem: SuiteProblem
     contestant: Contestant
     trial: int
     key: str
@@ -50,7 +50,7 @@ class Sweep:
     path: Path
     file: SweepFile
     suite: Path
-    problems: tuple[Problem, ...]
+    problems: tuple[SuiteProblem, ...]
     contestants: tuple[Contestant, ...]
 
     @property

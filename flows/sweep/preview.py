@@ -4,7 +4,7 @@ from collections import Counter
 
 from blocks.meter import Meter
 from blocks.store import find_store
-from flows.sweep.pending import agenda_of
+from flows.sweep.pending import pending_of
 from flows.sweep.plan import Sweep, most_it_can_cost
 from flows.sweep.results.summary import Summary, summarize
 from flows.sweep.results.text_table import Table
@@ -18,27 +18,27 @@ async def preview(
     store = await find_store()
     meter = Meter(sweep.cap(max_cost), Spend(store, sweep.id).total())
     limits = sweep.file.limits
-    async with agenda_of(sweep, chosen, store, no_sandbox) as agenda:
+    async with pending_of(sweep, chosen, store, no_sandbox) as pending:
         targets = {
             name: [*each.challenge.definitions, *each.challenge.theorems]
-            for name, each in agenda.posed.items()
+            for name, each in pending.posed.items()
         }
-    due = Counter((cell.problem.name, cell.contestant.name) for cell in agenda.due)
+    due = Counter((cell.problem.name, cell.contestant.name) for cell in pending.due)
     provers = [each.name for each in chosen.contestants]
     rows = [
         [name, ", ".join(found), *(str(due[name, prover]) for prover in provers)]
         for name, found in sorted(targets.items())
     ]
-    most = most_it_can_cost(agenda.due, agenda.stood, limits, meter.left)
-    longest = -(-len(agenda.due) // lanes) * limits.timeout
+    most = most_it_can_cost(pending.due, pending.stood, limits, meter.left)
+    longest = -(-len(pending.due) // lanes) * limits.timeout
     note = (
-        f"{len(agenda.due)} of {len(agenda.cells)} attempts to make, {lanes} at a time: at most "
+        f"{len(pending.due)} of {len(pending.cells)} attempts to make, {lanes} at a time: at most "
         f"{span(longest)} of proving, and at most {dollars(most)}"
         f"{' plus the model calls under way when a cap is reached' if most else ''}."
     )
     if unseen := [each.name for each in chosen.contestants if each.kind == "command"]:
         note += f" What a command spends ({', '.join(unseen)}) cannot be seen or capped."
     table = Table("Attempts to make", ["Problem", "Targets", *provers], rows, note)
-    summary = summarize(sweep, agenda, meter, set(), [table, *agenda.skipped_table])
-    summary.document.update(due=len(agenda.due), at_most_usd=most, targets=targets)
+    summary = summarize(sweep, pending, meter, set(), [table, *pending.skipped_table])
+    summary.document.update(due=len(pending.due), at_most_usd=most, targets=targets)
     return summary

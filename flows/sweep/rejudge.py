@@ -18,7 +18,7 @@ from flows.runs import recorded
 from flows.service.cancellation import cancellable
 from flows.service.lease import holding
 from flows.sweep.dispatch.local import workbenches
-from flows.sweep.pending import agenda_of
+from flows.sweep.pending import pending_of
 from flows.sweep.plan import Cell, Standing, load
 from flows.sweep.results.progress import say
 from flows.sweep.results.summary import Summary
@@ -73,13 +73,13 @@ async def rejudge(
         await enter(cancellable())
         if update:
             await enter(holding(store, whole.lease, f"The sweep {whole.path}"))
-        agenda = await enter(agenda_of(whole, chosen, store, no_sandbox, _is_finished))
-        if not agenda.due:
+        pending = await enter(pending_of(whole, chosen, store, no_sandbox, _is_finished))
+        if not pending.due:
             raise BadInput(f"{whole.path} has no finished attempt to judge. Run the sweep first.")
         row = Run(kind="rejudge", name=whole.name, started_at=now())
         row.config.update(judge=judge, update=update)
         recorder = (await enter(recorded(whole.id, row))).recorder
-        lean = await enter(workbenches(agenda.posed))
+        lean = await enter(workbenches(pending.posed))
 
         async def review(cell: Cell) -> None:
             name, result = cell.problem.name, await stored_result(recorder, cell.key)
@@ -87,7 +87,7 @@ async def rejudge(
             verdict = await step(
                 "rejudge",
                 cell.title,
-                lambda: _rule(judge, lean[name], agenda.posed[name].challenge, result),
+                lambda: _rule(judge, lean[name], pending.posed[name].challenge, result),
             )
             Trace(recorder, Meter(0), result.attempt_id).judged(verdict)
             was, outcome = result.outcome, outcome_under(verdict, result.outcome)
@@ -95,18 +95,20 @@ async def rejudge(
             reviews[cell.key] = Review(
                 *who, result.attempt_id, was, outcome, verdict.reason, verdict.detail
             )
-            say(f"[{len(reviews)}/{len(agenda.due)}] {cell.title}: {outcome}, was {was}")
+            say(f"[{len(reviews)}/{len(pending.due)}] {cell.title}: {outcome}, was {was}")
             if update and outcome != was:
                 result.outcome, result.verdict, result.detail = outcome, verdict, verdict.detail
                 await recorder.commit(attempt_row(*who, result, outcome))
                 await recorder.put(f"{cell.key}/attempt.json", result.model_dump_json())
 
-        await for_each(agenda.due, review, Settings().workers)
-    ordered = [reviews[cell.key] for cell in agenda.due]
-    tables = [_changes(ordered, update), *agenda.skipped_table]
+        await for_each(pending.due, review, Settings().workers)
+    ordered = [reviews[cell.key] for cell in pending.due]
+    tables = [_changes(ordered, update), *pending.skipped_table]
     page = "\n".join(table.markdown for table in tables)
     await Artifact(f"{whole.id}-rejudged").show(page, "The outcomes that the judge changes")
-    return Summary({"attempts": list(map(asdict, ordered)), "skipped": agenda.skipped_rows}, tables)
+    return Summary(
+        {"attempts": list(map(asdict, ordered)), "skipped": pending.skipped_rows}, tables
+    )
 
 
 def _is_finished(_: Cell, standing: Standing | None) -> bool:

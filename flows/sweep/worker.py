@@ -11,12 +11,12 @@ from prefect import flow, get_run_logger
 from blocks.meter import Meter
 from blocks.settings import Settings
 from blocks.store import find_store
-from flows.attempt import Site, attempt
+from flows.attempt import RunContext, attempt
 from flows.concurrency import until
 from flows.service.cancellation import cancellable
 from flows.service.lease import Lease, holding
 from flows.sweep.dispatch.local import assignment
-from flows.sweep.dispatch.work_order import Order, Reply
+from flows.sweep.dispatch.work_order import Reply, WorkOrder
 from lean.errors import BadInput, Fault
 from lean.workbench import open_workbench
 from warehouse.records import Entry
@@ -35,7 +35,7 @@ async def ordered_attempt(store: str, order: str) -> None:
     written = await asyncio.to_thread(shared.get, f"{order}/order.json")
     if written is None:
         raise BadInput(f"{store} has no order at {order}. Give the workers the sweep's store.")
-    ordered = Order.model_validate_json(written)
+    ordered = WorkOrder.model_validate_json(written)
     lapsed = Fault("The sweep no longer waits for this attempt. Its next run takes it up again.")
     async with contextlib.AsyncExitStack() as stack:
         enter = stack.enter_async_context
@@ -58,7 +58,7 @@ async def ordered_attempt(store: str, order: str) -> None:
         raise Fault(cause)
 
 
-async def _carry_out(order: Order, recorder: Recorder) -> str | None:
+async def _carry_out(order: WorkOrder, recorder: Recorder) -> str | None:
     """Returns the fault that ended the attempt, if one did."""
     with tempfile.TemporaryDirectory(prefix="theorymill-") as folder:
         scratch = Path(folder).resolve()
@@ -69,7 +69,7 @@ async def _carry_out(order: Order, recorder: Recorder) -> str | None:
             order.key, order.problem.name, order.trial, posed.challenge, entered, order.limits
         )
         async with open_workbench(posed.project, Settings().workers) as lean:
-            result = await attempt(Site(lean, recorder, Meter(order.allowance)), work)
+            result = await attempt(RunContext(lean, recorder, Meter(order.allowance)), work)
     tools = "".join(f", {tool} {version}" for tool, version in versions.items())
     ran = f"Ran on {socket.gethostname()}, with Lean {order.problem.lean_version}{tools}."
     recorder.transcribe(result.attempt_id, Entry(role="note", text=ran))

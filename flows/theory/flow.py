@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from blocks.meter import Meter
 from blocks.settings import Settings
-from flows.attempt import Site
+from flows.attempt import RunContext
 from flows.duration import seconds
 from flows.runs import OpenRun, recorded
 from flows.service.cancellation import cancellable
@@ -68,7 +68,7 @@ async def opened(
         project = await open_project(folder.path, sandbox, settings.lean_memory_mb)
         compiled = await compile_file(project, folder.theory, scratch)
         lean = await stack.enter_async_context(open_workbench(compiled.project, settings.workers))
-        ground = await survey(lean.pool, compiled)
+        base = await survey(lean.pool, compiled)
         row = Run(
             kind=kind,
             name=folder.path.name,
@@ -80,8 +80,8 @@ async def opened(
         journal = Journal(run.recorder)
         await journal.replay()
         spent = await run.recorder.spent()
-        site = Site(lean, run.recorder, Meter(request.cap(spent), spent))
-        theory = Theory(folder, ground, site, journal, progress)
+        context = RunContext(lean, run.recorder, Meter(request.cap(spent), spent))
+        theory = Theory(folder, base, context, journal, progress)
         await reconcile(theory)
         yield theory, run
 
@@ -124,7 +124,7 @@ async def construct(
     deadline = request.deadline(asyncio.get_running_loop().time())
     crew = await request.crew()
     async with opened(request, "construct", crew.versions) as (theory, run):
-        meter = theory.site.meter
+        meter = theory.context.meter
         if crew.paid:
             theory.progress.tell(f"cap: ${meter.cap:.2f}, of which ${meter.spent:.2f} is spent")
         theorizing = Theorizing(theory, crew.theorist, theory.folder.agenda(), request.seeds())
@@ -148,7 +148,7 @@ async def construct(
                 f"The {theorist} theorist finds nothing to explore in {theory.folder.theory}. Give "
                 "it operations or relations, with laws or definitions, or add a Seeds.md."
             )
-        if theory.ground.axioms and theory.state.passages != had:
+        if theory.base.axioms and theory.state.passages != had:
             await check_consistency(theory)
         await _verify(theory)
         return _totals(theory, run.stop_reason)
@@ -188,6 +188,6 @@ def _totals(theory: Theory, stopped: str) -> Totals:
         dropped=len(state.having("dropped")),
         sessions=state.sessions,
         refreshes=state.refreshes,
-        cost_usd=theory.site.meter.spent,
+        cost_usd=theory.context.meter.spent,
         stopped=stopped,
     )

@@ -55,7 +55,7 @@ async def grow(theorizing: Theorizing, provers: Provers, policy: Policy) -> str:
                 try:
                     task.result()
                 except OverBudget:
-                    stop = Stop(f"reached the cap of ${theory.site.meter.cap:.2f}")
+                    stop = Stop(f"reached the cap of ${theory.context.meter.cap:.2f}")
                 except Shelved as fault:
                     shelved.add(fault.problem_id)
                     if len(shelved) >= _MOST_SHELVED:

@@ -25,7 +25,7 @@ async def hold_session(theorizing: Theorizing, provers: Provers, answers: int) -
             return
         main, plan = theory.state.problems[session.problem_id].conjecture, session.plan
         if plan is None:
-            plan = await theorizing.ask(f"plan {main.name}", lambda desk: theorist.plan(desk, main))
+            plan = await theorizing.ask(f"plan {main.name}", lambda view: theorist.plan(view, main))
             await theory.record(e.Planned(plan=plan))
         await settle(theory, provers, session.problem_id, plan)
 

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 
-from flows.attempt import Site
-from flows.theory.derived.base_theory import Ground
+from flows.attempt import RunContext
+from flows.theory.derived.base_theory import BaseTheory
 from flows.theory.derived.file import DerivedFile
 from flows.theory.folder import Folder
 from flows.theory.journal import Journal
@@ -17,15 +17,20 @@ from lean.syntax.challenge import Prelude
 
 class Theory:
     def __init__(
-        self, folder: Folder, ground: Ground, site: Site, journal: Journal, progress: Progress
+        self,
+        folder: Folder,
+        base: BaseTheory,
+        context: RunContext,
+        journal: Journal,
+        progress: Progress,
     ) -> None:
         self.folder = folder
-        self.ground = ground
-        self.site = site
-        self.lean = site.lean
+        self.base = base
+        self.context = context
+        self.lean = context.lean
         self.journal = journal
         self.progress = progress
-        self.file = DerivedFile(folder.derived, site.recorder, journal.folder)
+        self.file = DerivedFile(folder.derived, context.recorder, journal.folder)
         #: Held from judging a passage at the end of the file until it is recorded.
         self.growing = asyncio.Lock()
         self._recording = asyncio.Lock()
@@ -47,7 +52,7 @@ class Theory:
 
     def chain(self, passages: Sequence[Passage], prelude: Prelude | None = None) -> Prelude:
         for passage in passages:
-            prelude = Prelude(passage.text, prelude, self.ground.derived_module)
+            prelude = Prelude(passage.text, prelude, self.base.derived_module)
         assert prelude
         return prelude
 
@@ -65,7 +70,7 @@ class Theory:
             before = self.state
             self.file.check_untouched()
             await self.journal.append(event)
-            self.site.recorder.note(*changed_rows(self.folder.path.name, before, self.state))
+            self.context.recorder.note(*changed_rows(self.folder.path.name, before, self.state))
             if self.state.passages is not before.passages:
                 await self.file.write(self.state.passages)
             self.progress.report(event, self.state)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from lean.prover.first_order import terms
-from lean.prover.first_order.strategies import Problem
+from lean.prover.first_order.strategies import Sequent
 from lean.prover.first_order.terms import EQ, PROP
 from lean.prover.first_order.vocabulary import Premise, Vocabulary
 from lean.prover.first_order.writing import indented
@@ -81,7 +81,7 @@ class Goal:
     count: int
     target: str
     locals: tuple[str, ...]
-    problem: Problem
+    sequent: Sequent
     #: The user's definitions that the goal reaches.
     definitions: tuple[str, ...]
     #: The class projections behind the user's notation in the goal.
@@ -145,7 +145,7 @@ class Text:
             found["count"],
             found["target"],
             tuple(found["locals"]),
-            Problem(vocabulary, premises + _spelled_out(vocabulary, premises), formula),
+            Sequent(vocabulary, premises + _spelled_out(vocabulary, premises), formula),
             tuple(found["definitions"]),
             tuple(found["notations"]),
             found["safe"] and Move.from_json(found["safe"]),

@@ -184,11 +184,11 @@ class Search:
         return new
 
     async def _first_order(self, goal: Goal, schedule: Schedule, scale: float) -> list[str] | None:
-        for name, strategy, seconds in schedule if goal.problem.goal is not None else schedule[:1]:
+        for name, strategy, seconds in schedule if goal.sequent.goal is not None else schedule[:1]:
             if not self._is_new(goal, (strategy, seconds * scale)):
                 continue
             allowed, used = min(seconds * scale, self._left), [0.0]
-            derivation = await searched(partial(strategy, goal.problem), allowed, used.append)
+            derivation = await searched(partial(strategy, goal.sequent), allowed, used.append)
             self._left -= used[-1]
             if derivation:
                 proof = await self._written(goal, derivation)

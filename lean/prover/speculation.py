@@ -20,8 +20,8 @@ _FRESH = 100
 
 
 def _clauses(goal: Goal, *kinds: str) -> list[Clause]:
-    premises = [premise for premise in goal.problem.premises if premise.kind in kinds]
-    clauses = Clausifier(goal.problem.vocabulary).premises(premises)
+    premises = [premise for premise in goal.sequent.premises if premise.kind in kinds]
+    clauses = Clausifier(goal.sequent.vocabulary).premises(premises)
     return [clause for clause in clauses if clause.premise and not clause.conditions]
 
 
@@ -70,10 +70,10 @@ def generalizations(goal: Goal, *, shared: bool) -> list[tuple[str, str]]:
 
     With `shared`, those in which a variable stands for a call that both sides have.
     """
-    vocabulary, equation = goal.problem.vocabulary, goal.problem.goal
+    vocabulary, equation = goal.sequent.vocabulary, goal.sequent.goal
     if equation is None or terms.head(equation) != EQ or not goal.inductions:
         return []
-    evaluate = Evaluator(vocabulary, goal.problem.premises, Budget(_UNFOLDINGS))
+    evaluate = Evaluator(vocabulary, goal.sequent.premises, Budget(_UNFOLDINGS))
     hypotheses = [it for it in _clauses(goal, "hypothesis") if terms.head(it.conclusion) == EQ]
     found: list[Term] = []
     with contextlib.suppress(Spent):
@@ -96,13 +96,13 @@ def generalizations(goal: Goal, *, shared: bool) -> list[tuple[str, str]]:
 
 def applications(goal: Goal) -> list[Move]:
     """The most relevant lemmas that only Lean can match with the goal, such as extensionality."""
-    beyond = (it for it in goal.problem.premises if it.formula is None)
+    beyond = (it for it in goal.sequent.premises if it.formula is None)
     return [Move(f"apply {it.name}") for it in beyond if it.kind != "definition"][:4]
 
 
 def measurements(goal: Goal) -> list[Move]:
     """An assumed equation under a function that a theorem takes apart, such as `length`."""
-    vocabulary = goal.problem.vocabulary
+    vocabulary = goal.sequent.vocabulary
     laws = [
         (it.premise.name, name, parts[0])
         for it in _clauses(goal, "theorem")
@@ -111,7 +111,7 @@ def measurements(goal: Goal) -> list[Move]:
         if len(parts := terms.arguments(left)) == 1 and terms.arguments(parts[0])
     ]
     moves = []
-    for it in goal.problem.premises:
+    for it in goal.sequent.premises:
         if it.kind == "hypothesis" and it.formula and terms.head(it.formula) == EQ:
             both = terms.arguments(it.formula)
             for law, name, pattern in laws:
@@ -124,10 +124,10 @@ def measurements(goal: Goal) -> list[Move]:
 
 def case_splits(goal: Goal) -> list[Move]:
     """Disjunctive premises, such as totality, at the goal's own elements."""
-    vocabulary = goal.problem.vocabulary
-    if goal.problem.goal is None:
+    vocabulary = goal.sequent.vocabulary
+    if goal.sequent.goal is None:
         return []
-    parts = dict.fromkeys(part for _, part in terms.subterms(goal.problem.goal))
+    parts = dict.fromkeys(part for _, part in terms.subterms(goal.sequent.goal))
     known: set[object] = {it.conclusion for it in _clauses(goal, "hypothesis")}
     elements = [
         (name,)

@@ -60,7 +60,7 @@ class Tactic:
 
 def _restated(goal: Goal, formula: Term, proof: str) -> Hint:
     """Tactics do not see through notation, so its defining equations are stated in it."""
-    vocabulary = goal.problem.vocabulary
+    vocabulary = goal.sequent.vocabulary
     bound, body = terms.opened(formula)
     left = terms.at(body, (1,))
     parts = [terms.head(part) for part in (left, *terms.arguments(left)) if terms.head(part)]
@@ -84,7 +84,7 @@ def hint(goal: Goal, premise: Premise) -> Hint:
         body = terms.opened(premise.formula)[1]
         if terms.head(body) in (EQ, IFF):
             symbol = terms.head(terms.at(body, (1,)))
-            if _is_notation(goal.problem.vocabulary, symbol):
+            if _is_notation(goal.sequent.vocabulary, symbol):
                 by_name = " ".join([premise.name, ".."])
                 proof = (
                     ("rfl" if terms.head(body) == EQ else "Iff.rfl") if premise.by_rfl else by_name
@@ -94,10 +94,10 @@ def hint(goal: Goal, premise: Premise) -> Hint:
 
 
 def _definitions(goal: Goal) -> list[Hint]:
-    vocabulary = goal.problem.vocabulary
-    found = [hint(goal, it) for it in goal.problem.premises if it.kind == "definition"]
+    vocabulary = goal.sequent.vocabulary
+    found = [hint(goal, it) for it in goal.sequent.premises if it.kind == "definition"]
     mentioned = terms.symbols(*(it.formula for it in _hypotheses(goal) if it.formula))
-    mentioned |= terms.symbols(goal.problem.goal or terms.TRUE)
+    mentioned |= terms.symbols(goal.sequent.goal or terms.TRUE)
     for name, symbol in vocabulary.symbols.items():
         unfolds = symbol.definition is not None and symbol.result == PROP
         if unfolds and name in mentioned and _is_notation(vocabulary, name):
@@ -108,7 +108,7 @@ def _definitions(goal: Goal) -> list[Hint]:
 
 
 def _hypotheses(goal: Goal) -> list[Premise]:
-    return [premise for premise in goal.problem.premises if premise.kind == "hypothesis"]
+    return [premise for premise in goal.sequent.premises if premise.kind == "hypothesis"]
 
 
 def _simplifies(premise: Premise) -> bool:
@@ -142,14 +142,14 @@ def _for_grind(premise: Premise) -> Hint | None:
 
 def computes(goal: Goal) -> bool:
     """Whether Lean knows more about the goal than its first-order premises say."""
-    problem = goal.problem
-    formulas = [problem.goal, *(premise.formula for premise in _hypotheses(goal))]
+    sequent = goal.sequent
+    formulas = [sequent.goal, *(premise.formula for premise in _hypotheses(goal))]
     if None in formulas or goal.splits or goal.inductions:
         return True
     known = terms.symbols(
-        *(it.formula for it in problem.premises if it.formula and it.kind == "axiom")
+        *(it.formula for it in sequent.premises if it.formula and it.kind == "axiom")
     )
-    symbols = (problem.vocabulary.symbols[name] for name in terms.symbols(*filter(None, formulas)))
+    symbols = (sequent.vocabulary.symbols[name] for name in terms.symbols(*filter(None, formulas)))
     # Notation whose instance is beyond first order looks opaque.
     kinds = ("defined", "constructor", *["opaque"] * bool(goal.notations))
     return any(
@@ -160,10 +160,10 @@ def computes(goal: Goal) -> bool:
 
 
 def _lemmas(goal: Goal) -> list[Premise]:
-    near = related(goal.problem, strictly=True)
+    near = related(goal.sequent, strictly=True)
     return [
         premise
-        for premise in goal.problem.premises
+        for premise in goal.sequent.premises
         if premise.kind in ("axiom", "theorem") and (premise.formula is None or premise in near)
     ]
 
@@ -197,7 +197,7 @@ def portfolio(goal: Goal, level: int) -> Iterator[Tactic]:
     rules = _unique(hint(goal, it) for it in lemmas if _simplifies(it))
     laws = _unique(_for_grind(it) for it in lemmas if it.kind == "axiom")
     theorems = _unique(_for_grind(it) for it in lemmas if it.kind == "theorem")
-    rules_of = [it for it in goal.problem.premises if it.kind == "constructor"]
+    rules_of = [it for it in goal.sequent.premises if it.kind == "constructor"]
     intros = _unique(Hint(it.name) for it in rules_of if not it.name.endswith(".inj"))
     if level == 0 and computes(goal):
         yield from (Tactic(it, (), 1000) for it in ("rfl", "contradiction", "omega", "decide"))

@@ -9,7 +9,7 @@ import pytest
 from blocks.claude import Claude
 from blocks.llm.calls import FIRST_TRIES, TRIES, Request
 from blocks.llm.prices import Tokens, price_of
-from blocks.llm.stream import Arrival
+from blocks.llm.stream import ReplyStream
 from blocks.meter import Meter, OverBudget
 from blocks.provers.claude import ClaudeProver
 from blocks.trace import Trace
@@ -120,8 +120,8 @@ async def test_a_broken_stream_is_paid_for_and_asked_again(monkeypatch, trace, f
 async def test_a_call_cancelled_in_mid_stream_is_recorded(monkeypatch, trace):
     with serving(monkeypatch, [say("x" * 300).but(fault="hang")]):
         # Held here, to see when the client has read what was sent.
-        call = Arrival((await ClaudeProver().connect()).arguments(HELLO))
-        monkeypatch.setattr("blocks.llm.calls.Arrival", lambda *_: call)
+        call = ReplyStream((await ClaudeProver().connect()).arguments(HELLO))
+        monkeypatch.setattr("blocks.llm.calls.ReplyStream", lambda *_: call)
         task = asyncio.create_task(reply(trace))
         await until(lambda: call.streamed_bytes == 300)
         task.cancel()

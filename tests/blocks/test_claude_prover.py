@@ -40,14 +40,14 @@ async def run(job, **options):
     return await agent.prove(await ClaudeProver().connect(), job, **options)
 
 
-async def test_a_proof_is_repaired_from_leans_error(monkeypatch, site):
+async def test_a_proof_is_repaired_from_leans_error(monkeypatch, context):
     script = [
         think("By a lemma.") + use("edit_file", old="sorry", new="exact Nat.swap a b"),
         think("No such name.") + say("Searching.") + use("search", name="nat.add_comm"),
         use("edit_file", old="Nat.swap", new="Nat.add_comm") + use("judge"),
     ]
     with serving(monkeypatch, script) as server:
-        result = await attempt(site, assignment(plan="Use commutativity."))
+        result = await attempt(context, assignment(plan="Use commutativity."))
     first, second, third = server.asked
     assert (first.section("challenge"), first.section("plan")) == (
         SOURCE[:-1],
@@ -62,9 +62,9 @@ async def test_a_proof_is_repaired_from_leans_error(monkeypatch, site):
     assert (
         after["cache_read_tokens"] == before["cache_read_tokens"] + before["cache_write_5m_tokens"]
     )
-    tools = sorted(row.tool for row in await site.recorder.rows(ToolCall))
+    tools = sorted(row.tool for row in await context.recorder.rows(ToolCall))
     assert tools == ["edit_file", "edit_file", "judge", "search"]
-    roles = {entry.role for entry in await site.recorder.transcript(result.attempt_id)}
+    roles = {entry.role for entry in await context.recorder.transcript(result.attempt_id)}
     assert roles >= {"system", "user", "thinking", "assistant", "tool_call", "tool_result", "judge"}
 
 
@@ -79,9 +79,9 @@ async def test_cheats_are_rejected_with_the_reason_and_then_mended(monkeypatch, 
     assert job.solution.read_text() == PROOF
 
 
-async def test_saying_done_proves_nothing(monkeypatch, site):
+async def test_saying_done_proves_nothing(monkeypatch, context):
     with serving(monkeypatch, lambda _: say("Done! The proof is complete.")) as server:
-        result = await attempt(site, assignment())
+        result = await attempt(context, assignment())
     assert result.outcome == "unproved"
     assert len(server.asked) == agent.IDLE_TURNS and "Rejected" in server.asked[1].last
 
@@ -93,11 +93,11 @@ async def test_repeating_a_call_is_pointed_out_and_then_stopped(monkeypatch, job
     assert "Change your approach" in server.asked[2].last
 
 
-async def test_a_false_statement_is_refuted(monkeypatch, site):
+async def test_a_false_statement_is_refuted(monkeypatch, context):
     source = "theorem small (n : Nat) : n < 3 := sorry\n"
     disproof = "theorem small.disproof : ¬ type_of% @small := fun h => absurd (h 3) (by decide)\n"
     with serving(monkeypatch, [solve(source + disproof)]):
-        result = await attempt(site, assignment(Challenge(source, ("small",))))
+        result = await attempt(context, assignment(Challenge(source, ("small",))))
     assert result.outcome == "refuted"
 
 
@@ -171,17 +171,17 @@ async def test_a_long_conversation_is_traded_for_notes(monkeypatch, job):
     assert sorted(row.role for row in rows) == ["compaction", "prover", "prover"]
 
 
-async def test_at_the_cap_the_work_is_kept_and_a_higher_cap_goes_on_from_it(monkeypatch, site):
+async def test_at_the_cap_the_work_is_kept_and_a_higher_cap_goes_on_from_it(monkeypatch, context):
     lemma = "theorem step : True := trivial\n"
     script = [
         use("write_file", text=lemma + SOURCE).but(output_tokens=50_000),
         use("edit_file", old="sorry", new="omega") + use("judge"),
     ]
     with serving(monkeypatch, script) as server:
-        stopped = await attempt(replace(site, meter=Meter(0.5)), assignment())
+        stopped = await attempt(replace(context, meter=Meter(0.5)), assignment())
         assert (stopped.outcome, stopped.solution) == ("over_budget", lemma + SOURCE)
         assert len(server.asked) == 1
-        result = await attempt(replace(site, meter=Meter(5)), assignment())
+        result = await attempt(replace(context, meter=Meter(5)), assignment())
     assert (result.outcome, result.solution) == ("proved", lemma + PROOF)
     assert server.asked[1].turn == 1
     assert result.cost_usd == pytest.approx(server.dollars())
@@ -205,9 +205,9 @@ async def test_a_reply_that_was_paid_for_is_acted_on_after_an_interruption(monke
         assert (await run(job)).verdict.accepted
 
 
-async def test_a_second_round_continues_the_conversation_with_the_verdict(monkeypatch, site):
+async def test_a_second_round_continues_the_conversation_with_the_verdict(monkeypatch, context):
     with serving(monkeypatch, [SURRENDER, solve(PROOF)]) as server:
-        result = await attempt(site, assignment(max_rounds=2))
+        result = await attempt(context, assignment(max_rounds=2))
     assert (result.outcome, result.rounds) == ("proved", 2)
     assert server.asked[1].turn == 1 and "<last_verdict>\nRejected" in server.asked[1].last
 

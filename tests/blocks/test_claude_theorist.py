@@ -6,7 +6,7 @@ import pytest
 
 from blocks.meter import Meter
 from blocks.theorists.claude import ClaudeTheorist
-from blocks.theorists.theorist import Conjecture, Desk, Lemma
+from blocks.theorists.theorist import Conjecture, Lemma, TheoryView
 from lean.errors import BadInput
 from lean.syntax.challenge import Prelude
 from prompts.loader import load
@@ -29,64 +29,66 @@ def bound(number):
 
 
 @pytest.fixture
-def desk(workbench, trace):
+def view(workbench, trace):
     prelude = Prelude(f"{THEORY}namespace Derived\n")
-    return Desk(THEORY, "Theory", "Parity first.", prelude, [], [], [], [], [], workbench, trace)
+    return TheoryView(
+        THEORY, "Theory", "Parity first.", prelude, [], [], [], [], [], workbench, trace
+    )
 
 
-async def test_a_statement_that_does_not_elaborate_goes_back_with_leans_message(monkeypatch, desk):
+async def test_a_statement_that_does_not_elaborate_goes_back_with_leans_message(monkeypatch, view):
     with serving(monkeypatch, [proposing(EVEN, BROKEN), proposing(MONO)]) as server:
-        assert await ClaudeTheorist().seed(desk) == [EVEN, MONO]
+        assert await ClaudeTheorist().seed(view) == [EVEN, MONO]
     assert THEORY in server.asked[0].system and "Parity first." in server.asked[0].system
     assert "Lean refuses twice_big" in server.asked[1].last and "thrice" in server.asked[1].last
-    assert [row.role for row in await desk.trace.recorder.rows(LlmCall)] == ["seeder"] * 2
+    assert [row.role for row in await view.trace.recorder.rows(LlmCall)] == ["seeder"] * 2
 
 
-async def test_what_is_never_mended_is_left_out(monkeypatch, desk):
+async def test_what_is_never_mended_is_left_out(monkeypatch, view):
     with serving(monkeypatch, lambda _: proposing(BROKEN, EVEN)) as server:
-        assert await ClaudeTheorist().follow_up(desk, MONO, holds=False) == [EVEN]
+        assert await ClaudeTheorist().follow_up(view, MONO, holds=False) == [EVEN]
     assert len(server.asked) == 3 and "twice_mono" in server.asked[0].section("disproved")
 
 
-async def test_good_proposals_survive_a_cap_that_stops_their_repair(monkeypatch, desk):
-    desk.trace.meter = Meter(1e-6)
+async def test_good_proposals_survive_a_cap_that_stops_their_repair(monkeypatch, view):
+    view.trace.meter = Meter(1e-6)
     with serving(monkeypatch, [proposing(EVEN, BROKEN)]):
-        assert await ClaudeTheorist().seed(desk) == [EVEN]
+        assert await ClaudeTheorist().seed(view) == [EVEN]
 
 
-async def test_what_is_paid_for_survives_an_outage(monkeypatch, desk):
+async def test_what_is_paid_for_survives_an_outage(monkeypatch, view):
     first = iter([proposing(EVEN, BROKEN)])
     with serving(monkeypatch, lambda _: next(first, fail(529))):
-        assert await ClaudeTheorist().seed(desk) == [EVEN]
+        assert await ClaudeTheorist().seed(view) == [EVEN]
         first = iter([answer(ratings=[{"name": "bound_0", "priority": "low"}])])
-        many = replace(desk, open=list(map(bound, range(150))))
+        many = replace(view, open=list(map(bound, range(150))))
         assert await ClaudeTheorist().prioritize(many) == {"bound_0": "low"}
 
 
-async def test_a_server_that_ignores_the_format_is_told_it_and_may_wrap_it(monkeypatch, desk):
+async def test_a_server_that_ignores_the_format_is_told_it_and_may_wrap_it(monkeypatch, view):
     script = [say("Halve it."), say('For {n}:\n```json\n{"plan": "Halve {n}."}\n```\nDone.')]
     with serving(monkeypatch, script) as server:
-        assert await ClaudeTheorist().plan(desk, EVEN) == "Halve {n}."
+        assert await ClaudeTheorist().plan(view, EVEN) == "Halve {n}."
     assert '"required": ["plan"]' in server.asked[1].last
 
 
-async def test_a_malformed_or_cut_answer_is_asked_for_again(monkeypatch, desk):
+async def test_a_malformed_or_cut_answer_is_asked_for_again(monkeypatch, view):
     cut = proposing(EVEN).but(stop_reason="max_tokens")
     with serving(
         monkeypatch, [answer(conjectures=[{"name": "x"}]), cut, proposing(MONO)]
     ) as server:
-        assert await ClaudeTheorist().seed(desk) == [MONO]
+        assert await ClaudeTheorist().seed(view) == [MONO]
     assert "statement" in server.asked[1].last and "cut off" in server.asked[2].last
 
 
 @pytest.mark.parametrize("turn", [answer(conjecture=None), say("No.").but(stop_reason="refusal")])
-async def test_there_may_be_no_candidate(monkeypatch, desk, turn):
+async def test_there_may_be_no_candidate(monkeypatch, view, turn):
     with serving(monkeypatch, [turn]) as server:
-        assert await ClaudeTheorist().suggest(desk) is None
+        assert await ClaudeTheorist().suggest(view) is None
     assert server.asked[0].opening.startswith(load("main_theorem_suggester.md"))
 
 
-async def test_a_main_theorem_brings_its_definitions_and_gets_a_plan(monkeypatch, desk):
+async def test_a_main_theorem_brings_its_definitions_and_gets_a_plan(monkeypatch, view):
     candidate = Conjecture(
         name="even_iff",
         statement="∀ n, IsEven n ↔ ∃ k, n = twice k",
@@ -94,37 +96,37 @@ async def test_a_main_theorem_brings_its_definitions_and_gets_a_plan(monkeypatch
     )
     script = [answer(conjecture=candidate.model_dump()), answer(plan="Halve it.")]
     with serving(monkeypatch, script) as server:
-        assert await ClaudeTheorist().suggest(desk) == candidate
-        assert await ClaudeTheorist().plan(desk, candidate) == "Halve it."
+        assert await ClaudeTheorist().suggest(view) == candidate
+        assert await ClaudeTheorist().plan(view, candidate) == "Halve it."
     assert candidate.definitions in server.asked[1].section("candidate")
     assert server.served[1]["cache_read_tokens"] > 0
 
 
-async def test_an_expansion_is_filled_up_to_five_distinct_problems(monkeypatch, desk):
+async def test_an_expansion_is_filled_up_to_five_distinct_problems(monkeypatch, view):
     script = [proposing(bound(1), bound(2), bound(2), BROKEN), proposing(*map(bound, range(3, 8)))]
     with serving(monkeypatch, script) as server:
-        assert await ClaudeTheorist().expand(desk, EVEN) == list(map(bound, range(1, 6)))
+        assert await ClaudeTheorist().expand(view, EVEN) == list(map(bound, range(1, 6)))
     assert "Send 3 more" in server.asked[1].last
 
 
-async def test_prose_is_stated_in_lean(monkeypatch, desk):
+async def test_prose_is_stated_in_lean(monkeypatch, view):
     with serving(monkeypatch, [answer(conjecture=EVEN.model_dump())]) as server:
-        assert await ClaudeTheorist().formalize(desk, "Doubles are even.") == EVEN
+        assert await ClaudeTheorist().formalize(view, "Doubles are even.") == EVEN
     assert server.asked[0].section("prose") == "Doubles are even."
 
 
-async def test_every_open_problem_is_rated_and_no_other(monkeypatch, desk):
+async def test_every_open_problem_is_rated_and_no_other(monkeypatch, view):
     def script(asked):
         names = [line.split()[0] for line in asked.section("to_rate").splitlines()]
         return answer(ratings=[{"name": name, "priority": "low"} for name in [*names, "invented"]])
 
     pool = list(map(bound, range(150)))
     with serving(monkeypatch, script):
-        rated = await ClaudeTheorist().prioritize(replace(desk, open=pool))
+        rated = await ClaudeTheorist().prioritize(replace(view, open=pool))
     assert rated == {each.name: "low" for each in pool}
 
 
-async def test_of_thousands_of_theorems_the_relevant_ones_are_shown(monkeypatch, desk):
+async def test_of_thousands_of_theorems_the_relevant_ones_are_shown(monkeypatch, view):
     def lemma(name, statement, uses=(), is_main=False):
         return Lemma(name, statement, "", uses, is_main)
 
@@ -137,7 +139,7 @@ async def test_of_thousands_of_theorems_the_relevant_ones_are_shown(monkeypatch,
             for n in range(5000)
         ),
     ]
-    large = replace(desk, lemmas=lemmas, declined=list(map(bound, range(5000))))
+    large = replace(view, lemmas=lemmas, declined=list(map(bound, range(5000))))
     with serving(monkeypatch, [proposing()]) as server:
         await ClaudeTheorist().follow_up(large, EVEN, holds=True)
     shown = server.asked[0].section("theorems")
@@ -145,7 +147,7 @@ async def test_of_thousands_of_theorems_the_relevant_ones_are_shown(monkeypatch,
     assert len(server.asked[0].opening) < 50_000
 
 
-async def test_a_wrong_override_stops_the_run_before_anything_is_paid(monkeypatch, desk, tmp_path):
+async def test_a_wrong_override_stops_the_run_before_anything_is_paid(monkeypatch, view, tmp_path):
     (tmp_path / "main_theorem_planner.md").write_text("")
     with serving(monkeypatch), pytest.raises(BadInput, match="is empty"):
-        await ClaudeTheorist().seed(replace(desk, prompts=tmp_path))
+        await ClaudeTheorist().seed(replace(view, prompts=tmp_path))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from blocks.theorists.symbolic import SymbolicTheorist
-from blocks.theorists.theorist import Conjecture, Desk, Lemma
+from blocks.theorists.theorist import Conjecture, Lemma, TheoryView
 from lean.runtime.project import open_project
 from lean.runtime.toolchain import find_sandbox
 from lean.runtime.user_modules import compile_file
@@ -34,30 +34,30 @@ async def desk_for(folder, source, opens="", **modules):
     compiled = await compile_file(project, folder / "Theory.lean", folder / "build")
     prelude = Prelude(f"import Theory\nnamespace Derived\n{opens}\nuniverse u v w\n")
     async with open_workbench(compiled.project, workers=1) as lean:
-        yield Desk(source, "Theory", "", prelude, [], [], [], [], [], lean, None)
+        yield TheoryView(source, "Theory", "", prelude, [], [], [], [], [], lean, None)
 
 
-def having(desk, conjectures):
+def having(view, conjectures):
     for each in conjectures:
         lemma = Lemma(f"Derived.{each.name}", each.statement, each.doc, (), False)
-        prelude = desk.prelude.then(f"theorem {each.name} : {each.statement} := sorry\n")
-        desk = replace(desk, prelude=prelude, lemmas=[*desk.lemmas, lemma])
-    return desk
+        prelude = view.prelude.then(f"theorem {each.name} : {each.statement} := sorry\n")
+        view = replace(view, prelude=prelude, lemmas=[*view.lemmas, lemma])
+    return view
 
 
-async def seeded(desk, batches):
+async def seeded(view, batches):
     """Each statement without its binders, by name."""
     theorist, found = SymbolicTheorist(), []
     for _ in range(batches):
-        found += await theorist.seed(replace(desk, dropped=found))
+        found += await theorist.seed(replace(view, dropped=found))
     assert len({each.name for each in found}) == len(found)
     return {each.name: each.statement.split(", ", 1)[-1] for each in found}
 
 
 @pytest.fixture(scope="module")
 async def group(tmp_path_factory):
-    async with desk_for(tmp_path_factory.mktemp("group"), shipped("group")) as desk:
-        yield desk
+    async with desk_for(tmp_path_factory.mktemp("group"), shipped("group")) as view:
+        yield view
 
 
 @pytest.fixture(scope="module")
@@ -89,9 +89,9 @@ async def test_small_commutative_groups_do_not_mislead_it(group):
 
 async def test_a_new_process_goes_on_where_the_desk_stands(group, theorist, first_batch):
     proved, posed, dropped = first_batch[:8], first_batch[8:12], first_batch[12:]
-    desk = replace(having(group, proved), open=posed, dropped=dropped)
-    resumed = await SymbolicTheorist().seed(desk)
-    assert resumed == await theorist.seed(desk)
+    view = replace(having(group, proved), open=posed, dropped=dropped)
+    resumed = await SymbolicTheorist().seed(view)
+    assert resumed == await theorist.seed(view)
     assert resumed and not {it.statement for it in resumed} & {it.statement for it in first_batch}
 
 
@@ -103,14 +103,14 @@ async def test_a_lemma_in_the_users_own_words_is_not_proposed_again(group):
 
 async def test_a_main_theorem_needs_corollaries(group, theorist, first_batch):
     assert await SymbolicTheorist().suggest(having(group, first_batch[:1])) is None
-    desk = having(group, first_batch[:14])
-    main = await theorist.suggest(desk)
+    view = having(group, first_batch[:14])
+    main = await theorist.suggest(view)
     assert main.statement == f"{GROUP} (a b c : G), a * b = c ↔ b = a⁻¹ * c"
-    assert "two directions" in (plan := await theorist.plan(desk, main))
+    assert "two directions" in (plan := await theorist.plan(view, main))
     assert "`Derived.mul_one`" in plan
-    desk = having(desk, [main])
-    assert await theorist.suggest(desk) != main
-    assert len(await theorist.expand(desk, main)) == 5
+    view = having(view, [main])
+    assert await theorist.suggest(view) != main
+    assert len(await theorist.expand(view, main)) == 5
 
 
 async def test_priorities_follow_the_rubric(group, theorist, first_batch):
@@ -121,14 +121,14 @@ async def test_priorities_follow_the_rubric(group, theorist, first_batch):
     }
     pool = [Conjecture(name=name, statement=f"{GROUP} {text}") for name, text in posed.items()]
     pool.append(Conjecture(name="foreign", statement="∀ n : Nat, n ≤ n * n"))
-    desk = replace(having(group, [it for it in first_batch if it.name == "mul_one"]), open=pool)
-    ranked = await theorist.prioritize(desk)
+    view = replace(having(group, [it for it in first_batch if it.name == "mul_one"]), open=pool)
+    ranked = await theorist.prioritize(view)
     assert ranked == {"cosmetic": "low", "criterion": "high", "nearby": "medium"}
 
 
 async def test_the_agenda_brings_its_laws_to_the_front(group):
-    desk = replace(group, agenda="# Agenda\n\n* When can one cancel? Is anything injective?")
-    first = (await SymbolicTheorist().seed(desk))[:6]
+    view = replace(group, agenda="# Agenda\n\n* When can one cancel? Is anything injective?")
+    first = (await SymbolicTheorist().seed(view))[:6]
     assert all("cancel" in each.name or "injective" in each.name for each in first)
     assert {each.priority for each in first} == {"high"}
 
@@ -152,24 +152,24 @@ async def test_it_formalizes_only_what_is_lean_already(group, theorist):
 
 
 async def test_it_runs_definitions_and_keeps_them_polymorphic(tmp_path):
-    async with desk_for(tmp_path, shipped("trees"), "open BinTree") as desk:
-        found = {each.name: each.statement for each in await SymbolicTheorist().seed(desk)}
+    async with desk_for(tmp_path, shipped("trees"), "open BinTree") as view:
+        found = {each.name: each.statement for each in await SymbolicTheorist().seed(view)}
     assert found["inorder_mirror"].endswith("s.mirror.inorder = s.inorder.reverse")
     assert found["size_map"].startswith("∀ {α β : Type u} (f : α → β)")
     assert any(it.endswith("s.leaves = s.size + 1") for it in found.values())
 
 
 async def test_a_law_is_stated_once_in_the_weakest_setting(tmp_path):
-    async with desk_for(tmp_path, shipped("action"), "open Actions") as desk:
-        found = await seeded(desk, 2)
+    async with desk_for(tmp_path, shipped("action"), "open Actions") as view:
+        found = await seeded(view, 2)
     assert list(found.values()).count("G.inv (G.inv a) = a") == 1
     assert found["reaches_symm"] == "A.Reaches x y → A.Reaches y x"
     assert found["act_left_cancel"] == "A.act a x = A.act a y → x = y"
 
 
 async def test_imported_classes_lend_their_laws_and_types_are_hinted_where_needed(tmp_path):
-    async with desk_for(tmp_path, shipped("galois"), "open Galois") as desk:
-        found = await seeded(desk, 1)
+    async with desk_for(tmp_path, shipped("galois"), "open Galois") as view:
+        found = await seeded(view, 1)
     assert found["le_upper_lower"] == "a ≤ upper (lower a : Q)"
     assert "le_refl" not in found
 
@@ -181,8 +181,8 @@ inductive Even : Nat → Prop
   | step {n} : Even n → Even (n + 2)
 """
     source = "import Parity\ndef gap (m n : Nat) : Nat := if m ≤ n then n - m else m - n\n"
-    async with desk_for(tmp_path, source, Parity=parity) as desk:
-        found = (await seeded(desk, 2)).values()
+    async with desk_for(tmp_path, source, Parity=parity) as view:
+        found = (await seeded(view, 2)).values()
     assert {"gap m n = gap n m", "Even m → Even n → Even (m + n)"} <= {*found}
     assert "gap (gap m n) k = gap m (gap n k)" not in found
 
@@ -196,8 +196,8 @@ inductive Prov : Fm → Prop
   | s (p q r) : Prov ((p ⟶ q ⟶ r) ⟶ (p ⟶ q) ⟶ p ⟶ r)
   | mp {p q} : Prov (p ⟶ q) → Prov p → Prov q
 """
-    async with desk_for(tmp_path, source) as desk:
-        found = (await seeded(desk, 1)).values()
+    async with desk_for(tmp_path, source) as view:
+        found = (await seeded(view, 1)).values()
     assert "Prov (s ⟶ s)" in found and "Prov (t ⟶ s ⟶ s)" not in found
 
 
@@ -210,8 +210,8 @@ class {name} (S : Type) extends Mul S where
 """
         for name, law in (("Band", "a * a = a"), ("Cubic", "a * a * a = a"))
     )
-    async with desk_for(tmp_path, source) as desk:
-        found = await seeded(desk, 2)
+    async with desk_for(tmp_path, source) as view:
+        found = await seeded(view, 2)
     assert found["mul_right_idem"] == "a * b * b = a * b"
     assert found["mul_comm_mul"] == found["band_mul_comm_mul"]
 
@@ -224,6 +224,6 @@ structure Quiver where
   Arrow : Point → Point → Type
   loop : ∀ a, Arrow a a
 """
-    async with desk_for(tmp_path, source) as desk:
-        assert await SymbolicTheorist().seed(desk) == []
-        assert await SymbolicTheorist().suggest(desk) is None
+    async with desk_for(tmp_path, source) as view:
+        assert await SymbolicTheorist().seed(view) == []
+        assert await SymbolicTheorist().suggest(view) is None

@@ -17,51 +17,51 @@ def assignment(work, paid=False, **more):
     return Assignment("proofs/test/t", "t", CHALLENGE, "scripted", prover, **more)
 
 
-async def test_a_round_hears_why_the_last_failed_and_a_result_is_not_paid_for_twice(site):
+async def test_a_round_hears_why_the_last_failed_and_a_result_is_not_paid_for_twice(context):
     heard = []
 
     async def work(job):
         heard.append(job.feedback and job.feedback.reason)
         job.solution.write_text(PROOF if job.feedback else CHEAT)
 
-    first = await attempt(site, assignment(work, timeout=600))
+    first = await attempt(context, assignment(work, timeout=600))
     assert (first.outcome, first.rounds, first.solution) == ("proved", 2, PROOF)
-    assert (await attempt(site, assignment(work, timeout=600))).attempt_id == first.attempt_id
+    assert (await attempt(context, assignment(work, timeout=600))).attempt_id == first.attempt_id
     assert heard == [None, "statement_mismatch"]
 
 
 @pytest.mark.parametrize(("left", "outcome"), [(CHEAT, "rejected"), (CHALLENGE.source, "unproved")])
-async def test_a_prover_that_repeats_itself_is_stopped(site, left, outcome):
+async def test_a_prover_that_repeats_itself_is_stopped(context, left, outcome):
     async def work(job):
         job.solution.write_text(left)
 
-    result = await attempt(site, assignment(work, timeout=600))
+    result = await attempt(context, assignment(work, timeout=600))
     assert (result.outcome, result.rounds, result.final) == (outcome, 3, True)
 
 
 @pytest.mark.parametrize(("left", "outcome"), [(PROOF, "proved"), (CHEAT, "timed_out")])
-async def test_what_a_timeout_leaves_is_judged(site, left, outcome):
+async def test_what_a_timeout_leaves_is_judged(context, left, outcome):
     async def work(job):
         job.solution.write_text(left)
         await asyncio.Event().wait()
 
-    assert (await attempt(site, assignment(work, timeout=1))).outcome == outcome
-    assert (await stored_result(site.recorder, "proofs/test/t")).solution == left
+    assert (await attempt(context, assignment(work, timeout=1))).outcome == outcome
+    assert (await stored_result(context.recorder, "proofs/test/t")).solution == left
 
 
-async def test_a_link_out_of_the_workspace_is_no_solution(site, tmp_path):
+async def test_a_link_out_of_the_workspace_is_no_solution(context, tmp_path):
     (answer := tmp_path / "Answer.lean").write_text(PROOF)
 
     async def work(job):
         job.solution.unlink()
         job.solution.symlink_to(answer)
 
-    result = await attempt(site, assignment(work, timeout=600, max_rounds=1))
+    result = await attempt(context, assignment(work, timeout=600, max_rounds=1))
     assert result.outcome != "proved" and result.solution == ""
 
 
-async def test_an_outage_of_the_store_does_not_use_up_a_paid_attempts_time(site, monkeypatch):
-    put, switched_off = site.recorder.store.put, asyncio.Event()
+async def test_an_outage_of_the_store_does_not_use_up_a_paid_attempts_time(context, monkeypatch):
+    put, switched_off = context.recorder.store.put, asyncio.Event()
 
     def put_if_on(*arguments):
         if switched_off.is_set():
@@ -71,8 +71,8 @@ async def test_an_outage_of_the_store_does_not_use_up_a_paid_attempts_time(site,
     async def work(job):
         switched_off.set()
         asyncio.get_running_loop().call_later(2.5, switched_off.clear)
-        await site.recorder.put("proofs/test/note", "")
+        await context.recorder.put("proofs/test/note", "")
         job.solution.write_text(PROOF)
 
-    monkeypatch.setattr(site.recorder.store, "put", put_if_on)
-    assert (await attempt(site, assignment(work, paid=True, timeout=2))).outcome == "proved"
+    monkeypatch.setattr(context.recorder.store, "put", put_if_on)
+    assert (await attempt(context, assignment(work, paid=True, timeout=2))).outcome == "proved"

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from warehouse.db.database import open_warehouse
-from warehouse.records import Attempt, LlmCall, Problem, Ruling, Run, Theorem, ToolCall
+from warehouse.records import Attempt, LlmCall, ProblemRow, Ruling, Run, Theorem, ToolCall
 from warehouse.store.recorder import Recorder
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
@@ -82,7 +82,7 @@ def problem(name, status="open", **fields):
         "priority": "high",
         "failures": 0,
     } | fields
-    return Problem(problem_id=name, name=name, status=status, **given)
+    return ProblemRow(problem_id=name, name=name, status=status, **given)
 
 
 async def record(store, *records, subject="s"):

@@ -17,7 +17,8 @@ import pytest
 from flows.service.server import free_port
 from lean.runtime.conda import installed
 from warehouse.store import segments
-from warehouse.store.store import Access, open_store
+from warehouse.store.access import Access
+from warehouse.store.store import open_store
 
 MINIO_VERSION = "2025.01.20.14.49.07"
 

@@ -12,8 +12,8 @@ from botocore import exceptions as boto
 from botocore.config import Config
 
 from warehouse.errors import Unreachable, WarehouseError
+from warehouse.store.access import Access
 from warehouse.store.keys import checked, folder
-from warehouse.store.store import Access
 
 _CONFIG = Config(
     connect_timeout=5,

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from warehouse.errors import WarehouseError
+from warehouse.store.access import Access
 from warehouse.store.folder import FolderStore
 
 FORMAT = 1
@@ -18,16 +18,6 @@ MARKER = "theorymill.json"
 BLOCK = "block:"
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Access:
-    """What is left out comes from the standard `AWS_*` variables and files."""
-
-    endpoint_url: str | None = None
-    region: str | None = None
-    key_id: str | None = None
-    secret: str | None = field(default=None, repr=False)
 
 
 class Store(Protocol):

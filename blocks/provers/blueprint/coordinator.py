@@ -6,7 +6,7 @@ from blocks.llm.structured import Question, ask
 from blocks.provers.blueprint.model.graph import Graph, Node, Unsound
 from blocks.provers.blueprint.model.revision import Revision
 from blocks.provers.blueprint.review import reviewed
-from blocks.provers.blueprint.target_state import Stage, Task
+from blocks.provers.blueprint.target_state import TargetState, Task
 from blocks.provers.blueprint.targets import posed
 from lean.tools.tool import clipped
 from prompts.loader import sections
@@ -17,7 +17,7 @@ _DETAIL_CHARS = 6000
 
 
 class Coordinator:
-    def __init__(self, model: Model, stage: Stage, max_revisions: int) -> None:
+    def __init__(self, model: Model, stage: TargetState, max_revisions: int) -> None:
         self._model = model
         self._stage = stage
         self._left = max_revisions

@@ -8,9 +8,9 @@ from blocks.meter import OverBudget
 from blocks.provers.blueprint import resuming
 from blocks.provers.blueprint.coordinator import Coordinator
 from blocks.provers.blueprint.model.graph import Node
-from blocks.provers.blueprint.model.scheduler import Agenda, next_up
+from blocks.provers.blueprint.model.scheduler import NextSteps, next_up
 from blocks.provers.blueprint.proving import Hand, work_on
-from blocks.provers.blueprint.target_state import Stage
+from blocks.provers.blueprint.target_state import TargetState
 from lean.prover.prove import Effort
 
 
@@ -24,17 +24,17 @@ class Team:
     max_revisions: int
 
 
-async def pursue(stage: Stage, team: Team) -> None:
+async def pursue(stage: TargetState, team: Team) -> None:
     coordinator = Coordinator(team.coordinator, stage, team.max_revisions)
     await resuming.take_up(stage)
     await coordinator.take_up()
     crew = _Crew(stage, team)
     try:
-        while agenda := await crew.agenda():
-            for node in agenda.start:
+        while next_steps := await crew.next_steps():
+            for node in next_steps.start:
                 crew.start(node)
-            await stage.ledger.show()
-            if not agenda.consult:
+            await stage.persistence.show()
+            if not next_steps.consult:
                 await crew.wait()
             elif not await coordinator.revise():
                 return
@@ -51,12 +51,12 @@ async def pursue(stage: Stage, team: Team) -> None:
 class _Crew:
     """The provers at work. Each writes its own result into the graph."""
 
-    def __init__(self, stage: Stage, team: Team) -> None:
+    def __init__(self, stage: TargetState, team: Team) -> None:
         self._stage = stage
         self._team = team
         self.busy: dict[asyncio.Task[None], Node] = {}
 
-    async def agenda(self) -> Agenda | None:
+    async def next_steps(self) -> NextSteps | None:
         """`None` once the target is settled. Work that the graph no longer needs is stopped."""
         # With the lock, so that nobody is stopped in the middle of a change.
         async with self._stage.lock:

@@ -20,7 +20,7 @@ class Stored(BaseModel):
     graphs: list[Graph]
 
 
-class Ledger:
+class Persistence:
     def __init__(self, job: Job, layout: Layout) -> None:
         self.job = job
         self.layout = layout

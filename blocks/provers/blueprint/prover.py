@@ -7,9 +7,9 @@ from pydantic import Field, PositiveInt
 from blocks.claude import UsesClaude
 from blocks.llm import agent
 from blocks.provers.blueprint.loop import Team, pursue
-from blocks.provers.blueprint.persistence import Ledger
+from blocks.provers.blueprint.persistence import Persistence
 from blocks.provers.blueprint.proving import Hand
-from blocks.provers.blueprint.target_state import Stage
+from blocks.provers.blueprint.target_state import TargetState
 from blocks.provers.blueprint.targets import lay_out
 from blocks.provers.prover import Job, Prover
 from lean.prover.prove import Effort
@@ -54,13 +54,13 @@ class BlueprintProver(Prover, UsesClaude):
             parallel=self.parallel,
             max_revisions=self.max_revisions,
         )
-        ledger = Ledger(job, layout)
-        await ledger.load()
+        persistence = Persistence(job, layout)
+        await persistence.load()
         try:
             for index in range(len(layout.places)):
-                stage = Stage(ledger, index)
+                stage = TargetState(persistence, index)
                 await pursue(stage, team)
                 if stage.graph.target.status == "refuted":
                     break
         finally:
-            await ledger.show()
+            await persistence.show()

@@ -11,7 +11,7 @@ from blocks.meter import OverBudget
 from blocks.provers.blueprint.conditional_check import SORRY
 from blocks.provers.blueprint.model import text
 from blocks.provers.blueprint.model.graph import Node, Unsound
-from blocks.provers.blueprint.target_state import Stage, Task
+from blocks.provers.blueprint.target_state import TargetState, Task
 from blocks.provers.prover import Job
 from lean.judge.verdict import Verdict
 from lean.prover.goal import Selection
@@ -34,7 +34,7 @@ class Hand:
     max_turns: int
 
 
-async def work_on(stage: Stage, node: Node, hand: Hand, effort: Effort) -> None:
+async def work_on(stage: TargetState, node: Node, hand: Hand, effort: Effort) -> None:
     try:
         task = await stage.task(stage.graph, node)
         await (_ask_claude(stage, task, hand) if node.screened else _screen(stage, task, effort))
@@ -42,13 +42,13 @@ async def work_on(stage: Stage, node: Node, hand: Hand, effort: Effort) -> None:
         await _update(stage, node, status="stuck", report=str(why))
 
 
-async def _screen(stage: Stage, task: Task, effort: Effort) -> None:
+async def _screen(stage: TargetState, task: Task, effort: Effort) -> None:
     """A draft may be a proof already. Otherwise the symbolic prover and refuter have a go."""
     if not (await _offer(stage, task, task.node.text) or await _symbolic(stage, task, effort)):
         await _update(stage, task.node, screened=True)
 
 
-async def _symbolic(stage: Stage, task: Task, effort: Effort) -> bool:
+async def _symbolic(stage: TargetState, task: Task, effort: Effort) -> bool:
     challenge = task.challenge
     if len(challenge.theorems) != 1 or challenge.definitions:
         return False
@@ -69,7 +69,7 @@ async def _symbolic(stage: Stage, task: Task, effort: Effort) -> bool:
     return await _offer(stage, task, found.source)
 
 
-async def _offer(stage: Stage, task: Task, proof: str) -> bool:
+async def _offer(stage: TargetState, task: Task, proof: str) -> bool:
     if not proof.strip():
         return False
     verdict = await task.lean.judge.rule(task.challenge, f"{proof}\n", disproof=True)
@@ -78,7 +78,7 @@ async def _offer(stage: Stage, task: Task, proof: str) -> bool:
     return verdict.accepted
 
 
-async def _ask_claude(stage: Stage, task: Task, hand: Hand) -> None:
+async def _ask_claude(stage: TargetState, task: Task, hand: Hand) -> None:
     node = task.node
     draft = f"{node.text}\n" if node.text else task.challenge.source
     with stage.job_for(task, draft, _briefing(stage, node)) as job:
@@ -96,7 +96,7 @@ async def _ask_claude(stage: Stage, task: Task, hand: Hand) -> None:
 
 
 @contextlib.asynccontextmanager
-async def _saving_drafts(stage: Stage, node: Node, job: Job) -> AsyncIterator[None]:
+async def _saving_drafts(stage: TargetState, node: Node, job: Job) -> AsyncIterator[None]:
     """A conversation ends with its attempt, but a second try can still go on from the draft."""
 
     async def keep_saving() -> None:
@@ -125,7 +125,7 @@ async def _run_agent(job: Job, hand: Hand, node: Node) -> agent.Report:
     return report
 
 
-def _briefing(stage: Stage, node: Node) -> str:
+def _briefing(stage: TargetState, node: Node) -> str:
     parts = [
         prompt("blueprint_lemma.md", stage.job.prompts),
         stage.job.plan if node.kind == "target" else "",
@@ -135,18 +135,18 @@ def _briefing(stage: Stage, node: Node) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _current(stage: Stage, node: Node) -> bool:
+def _current(stage: TargetState, node: Node) -> bool:
     now = stage.graph[node.name]
     return now.turn == node.turn and now.status == "open"
 
 
-async def _update(stage: Stage, node: Node, **changes: object) -> None:
+async def _update(stage: TargetState, node: Node, **changes: object) -> None:
     async with stage.lock:
         if _current(stage, node):
             await stage.save(stage.graph.put(stage.graph[node.name].but(**changes)))
 
 
-async def _accept(stage: Stage, task: Task, proof: str, verdict: Verdict) -> None:
+async def _accept(stage: TargetState, task: Task, proof: str, verdict: Verdict) -> None:
     async with stage.lock:
         if _current(stage, task.node):
             # First as a draft, so that the proof is kept whatever becomes of the rest.
@@ -156,7 +156,9 @@ async def _accept(stage: Stage, task: Task, proof: str, verdict: Verdict) -> Non
             await stage.settle_ripe()
 
 
-async def _keep_draft(stage: Stage, task: Task, draft: str, gave_up: agent.GiveUp | None) -> None:
+async def _keep_draft(
+    stage: TargetState, task: Task, draft: str, gave_up: agent.GiveUp | None
+) -> None:
     """Without `gave_up` it was only interrupted, and its conversation will go on as it was."""
     node = task.node
     draft = "" if draft == task.challenge.source else draft
@@ -181,7 +183,7 @@ async def _keep_draft(stage: Stage, task: Task, draft: str, gave_up: agent.GiveU
                 await stage.save(stage.graph.put(node))
 
 
-async def _harvest(stage: Stage, task: Task, draft: str, command: Command) -> Node | None:
+async def _harvest(stage: TargetState, task: Task, draft: str, command: Command) -> Node | None:
     """What is finished in a failed proof becomes a proved node, if the judge agrees."""
     graph, own = stage.graph, draft[command.start : command.stop]
     names, stated = text.declared(own), command.theorems

@@ -5,11 +5,11 @@ In a construction the prelude grows between two tries, perhaps by this blueprint
 
 from blocks.provers.blueprint.model import text
 from blocks.provers.blueprint.model.graph import Graph, Node
-from blocks.provers.blueprint.target_state import Stage
+from blocks.provers.blueprint.target_state import TargetState
 
 
-async def take_up(stage: Stage) -> None:
-    graph = _with_target(stage.graph, stage.ledger.layout.places[stage.index].target)
+async def take_up(stage: TargetState) -> None:
+    graph = _with_target(stage.graph, stage.persistence.layout.places[stage.index].target)
     names = [name for node in graph.nodes for name in (*node.theorems, *node.declares)]
     answer = await stage.lean.pool.ask("taken", {"names": names}, prelude=stage.base, plain=True)
     taken = set(answer.value or ())
@@ -36,7 +36,7 @@ def _with_target(graph: Graph, target: Node) -> Graph:
     return graph.but(nodes=tuple(target if node == old else node for node in graph.nodes))
 
 
-async def _without_what_is_known(stage: Stage, graph: Graph, node: Node) -> Graph:
+async def _without_what_is_known(stage: TargetState, graph: Graph, node: Node) -> Graph:
     known, rest = stage.base.source, node.text
     for command in await stage.commands(node.text, stage.base):
         own = node.text[command.start : command.stop]

@@ -3,7 +3,7 @@
 from blocks.provers.blueprint.model import text
 from blocks.provers.blueprint.model.graph import Graph, Node, Unsound
 from blocks.provers.blueprint.model.revision import Revision, restated, revised
-from blocks.provers.blueprint.target_state import Stage
+from blocks.provers.blueprint.target_state import TargetState
 from lean.syntax.statement import Unfit, freeze
 from lean.tools.tool import clipped
 
@@ -11,7 +11,7 @@ _COMPLAINT_CHARS = 3000
 _ALIKE_TIMEOUT = 1800.0
 
 
-async def reviewed(stage: Stage, revision: Revision) -> Graph:
+async def reviewed(stage: TargetState, revision: Revision) -> Graph:
     """The graph after the revision. Raises `Unsound` with all that is wrong at the first hurdle."""
     graph = revised(stage.graph, revision)
     new = [node.name for node in restated(stage.graph, graph)]
@@ -31,7 +31,7 @@ async def reviewed(stage: Stage, revision: Revision) -> Graph:
     return graph
 
 
-async def _read(stage: Stage, graph: Graph, new: list[str]) -> Graph:
+async def _read(stage: TargetState, graph: Graph, new: list[str]) -> Graph:
     complaints: dict[str, str] = {}
     for name in new:
         node = graph[name]
@@ -48,7 +48,7 @@ async def _read(stage: Stage, graph: Graph, new: list[str]) -> Graph:
     return graph
 
 
-async def _frozen(stage: Stage, graph: Graph, node: Node) -> Node:
+async def _frozen(stage: TargetState, graph: Graph, node: Node) -> Node:
     prelude, _ = await stage.setting(graph, node)
     statement = await freeze(stage.lean.pool, prelude, node.statement)
     if isinstance(statement, Unfit):
@@ -65,7 +65,7 @@ async def _frozen(stage: Stage, graph: Graph, node: Node) -> Node:
     return node
 
 
-async def _confirmed(stage: Stage, graph: Graph, node: Node) -> Node:
+async def _confirmed(stage: TargetState, graph: Graph, node: Node) -> Node:
     task = await stage.task(graph, node)
     verdict = await task.lean.judge.rule(task.challenge, f"{node.text}\n", disproof=True)
     if not verdict.accepted:
@@ -73,7 +73,7 @@ async def _confirmed(stage: Stage, graph: Graph, node: Node) -> Node:
     return await stage.reduced(graph, task, node.text, verdict)
 
 
-async def _without_twins(stage: Stage, graph: Graph, new: list[str]) -> Graph:
+async def _without_twins(stage: TargetState, graph: Graph, new: list[str]) -> Graph:
     """Refuses a lemma that says what its parent or a false lemma says.
 
     One that says what a proved lemma says is given that lemma, so that it is not paid for again.

@@ -10,7 +10,7 @@ from pathlib import Path
 from blocks.provers.blueprint.conditional_check import Assuming, cited, lacks_only_proofs
 from blocks.provers.blueprint.model import text
 from blocks.provers.blueprint.model.graph import Graph, Node, Unsound
-from blocks.provers.blueprint.persistence import Ledger
+from blocks.provers.blueprint.persistence import Persistence
 from blocks.provers.blueprint.targets import posed, prelude_of
 from blocks.provers.prover import SOLUTION, Job
 from lean.errors import BadInput
@@ -33,31 +33,31 @@ class Task:
     lean: Workbench
 
 
-class Stage:
+class TargetState:
     """Whoever changes the graph holds `lock`. Lean's objections are raised as `Unsound`."""
 
-    def __init__(self, ledger: Ledger, index: int) -> None:
-        self.ledger = ledger
+    def __init__(self, persistence: Persistence, index: int) -> None:
+        self.persistence = persistence
         self.index = index
-        self.job = ledger.job
-        self.lean = ledger.job.lean
+        self.job = persistence.job
+        self.lean = persistence.job.lean
         self.lock = asyncio.Lock()
-        self._before, self._after = ledger.around(index)
+        self._before, self._after = persistence.around(index)
         self.base = prelude_of(self.job.challenge, self._before)
 
     @property
     def graph(self) -> Graph:
-        return self.ledger.graphs[self.index]
+        return self.persistence.graphs[self.index]
 
     async def save(self, graph: Graph) -> None:
-        await self.ledger.save(self.index, graph)
+        await self.persistence.save(self.index, graph)
 
     def note(self, words: str) -> None:
         self.job.trace.say(Entry(role="note", text=words, name="blueprint"))
 
     def taken(self, by_others_than: Node) -> set[str]:
         """The full names that a node may not declare."""
-        node, graphs = by_others_than, enumerate(self.ledger.graphs)
+        node, graphs = by_others_than, enumerate(self.persistence.graphs)
         nodes = (
             it
             for at, graph in graphs
@@ -66,7 +66,7 @@ class Stage:
         )
         names = {text.public(name) for it in nodes for name in (*it.theorems, *it.declares)}
         own = node.declares if node.kind == "target" else ()
-        return (names | self.ledger.layout.names) - set(map(text.public, own))
+        return (names | self.persistence.layout.names) - set(map(text.public, own))
 
     def chain(self, graph: Graph) -> Prelude:
         """The file up to the last proved node. Lean keeps its state after each, so it is cheap."""

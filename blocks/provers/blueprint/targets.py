@@ -14,7 +14,7 @@ from lean.workbench import Workbench
 
 
 @dataclass(frozen=True)
-class Place:
+class Target:
     """One command with a sorried theorem, and from the first definition to fill in before it."""
 
     start: int
@@ -24,7 +24,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Layout:
-    places: tuple[Place, ...]
+    places: tuple[Target, ...]
     #: All that the challenge declares.
     names: frozenset[str]
 
@@ -53,7 +53,7 @@ async def lay_out(lean: Workbench, challenge: Challenge) -> Layout | Unfit:
     commands = await outline(lean.pool, source[skip:], header, plain=challenge.prelude is not None)
     if isinstance(commands, Unfit):
         return commands
-    places: list[Place] = []
+    places: list[Target] = []
     block: list[Command] = []
     for command in commands:
         theorems = _among(command.names, challenge.theorems)
@@ -81,7 +81,7 @@ def _among(names: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for name in names if public(name) in map(public, wanted))
 
 
-def _place(challenge: Challenge, block: list[Command], skip: int) -> Place:
+def _place(challenge: Challenge, block: list[Command], skip: int) -> Target:
     body, first, last = challenge.source[skip:], block[0], block[-1]
     names = tuple(name for command in block for name in command.names)
     theorems, holes = _among(names, challenge.theorems), _among(names, challenge.definitions)
@@ -96,4 +96,4 @@ def _place(challenge: Challenge, block: list[Command], skip: int) -> Place:
         holes=holes,
         declares=names,
     )
-    return Place(skip + first.start, skip + last.stop, target)
+    return Target(skip + first.start, skip + last.stop, target)

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from blocks.meter import Meter
 
 
-class Allowances:
+class BudgetShares:
     """What is set aside for the attempts under way never adds up to more than is left."""
 
     def __init__(self, meter: Meter, lanes: int, attempts: int) -> None:

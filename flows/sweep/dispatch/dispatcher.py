@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from flows.attempt import Result
 from flows.reopening import reopen
 from flows.sweep.dispatch.local import Local
-from flows.sweep.pending import Agenda
+from flows.sweep.pending import Pending
 from flows.sweep.plan import Cell, Standing
 from flows.sweep.results.progress import Progress
 from lean.errors import BadInput
 
 
 @dataclass(frozen=True)
-class Course:
-    agenda: Agenda
+class Dispatcher:
+    pending: Pending
     local: Local
     make: Callable[[Cell], Awaitable[Result]]
     progress: Progress
@@ -23,8 +23,8 @@ class Course:
     _judgeable: set[str] = field(default_factory=set)
 
     async def take(self, cell: Cell) -> None:
-        before, paid = self.agenda.stood.get(cell.key), cell.contestant.prover.paid
-        if cell.problem.name in self.agenda.skipped or (
+        before, paid = self.pending.stood.get(cell.key), cell.contestant.prover.paid
+        if cell.problem.name in self.pending.skipped or (
             paid and before and not self.local.meter.left
         ):
             return self.progress.passed_over()
@@ -32,9 +32,9 @@ class Course:
             return self.progress.passed_over()
         if before and before.final:
             await reopen(self.local.recorder, cell.key)
-            self.agenda.stood[cell.key] = replace(before, final=False)
+            self.pending.stood[cell.key] = replace(before, final=False)
         try:
-            after = self.agenda.stood[cell.key] = Standing.of(await self.make(cell))
+            after = self.pending.stood[cell.key] = Standing.of(await self.make(cell))
         except BadInput:
             if await self._can_be_judged(cell):
                 raise
@@ -48,12 +48,12 @@ class Course:
         Asking costs a ruling, so it comes first only where money is at stake.
         """
         name = cell.problem.name
-        challenge = self.agenda.posed[name].challenge
+        challenge = self.pending.posed[name].challenge
         if name not in self._judgeable:
             try:
                 await self.local.lean[name].judge.rule(challenge, challenge.source)
             except BadInput as refusal:
-                self.agenda.skipped[name] = str(refusal)
+                self.pending.skipped[name] = str(refusal)
                 self.progress.skipping(name)
                 return False
             self._judgeable.add(name)

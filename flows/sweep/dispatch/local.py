@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from blocks.meter import Meter
 from blocks.settings import Settings
-from flows.attempt import Assignment, Result, Site, attempt
+from flows.attempt import Assignment, Result, RunContext, attempt
 from flows.sweep.config import Limits
 from flows.sweep.contestant import Contestant
 from flows.sweep.plan import Cell
@@ -44,10 +44,10 @@ class Local:
 
     async def make(self, cell: Cell, meter: Meter | None = None) -> Result:
         name = cell.problem.name
-        site = Site(self.lean[name], self.recorder, meter or self.meter)
+        context = RunContext(self.lean[name], self.recorder, meter or self.meter)
         challenge = self.posed[name].challenge
         return await attempt(
-            site, assignment(cell.key, name, cell.trial, challenge, cell.contestant, self.limits)
+            context, assignment(cell.key, name, cell.trial, challenge, cell.contestant, self.limits)
         )
 
 

@@ -21,10 +21,10 @@ from blocks.settings import Settings
 from flows.attempt import Result, stored_result
 from flows.concurrency import until
 from flows.service.lease import Lease
-from flows.sweep.dispatch.budget_shares import Allowances
+from flows.sweep.dispatch.budget_shares import BudgetShares
 from flows.sweep.dispatch.local import Local
-from flows.sweep.dispatch.work_order import Order, PackedProblem, PackedProver, Reply
-from flows.sweep.pending import Agenda
+from flows.sweep.dispatch.work_order import PackedProblem, PackedProver, Reply, WorkOrder
+from flows.sweep.pending import Pending
 from flows.sweep.plan import Cell
 from flows.sweep.results.progress import say
 from flows.sweep.results.text_table import printable
@@ -71,9 +71,9 @@ async def deployment_on(pool: str) -> UUID:
 class Remote:
     deployment: UUID
     local: Local
-    agenda: Agenda
+    pending: Pending
     sweep_lease: Lease
-    allowances: Allowances
+    shares: BudgetShares
     no_sandbox: bool
 
     async def make(self, cell: Cell) -> Result:
@@ -85,7 +85,7 @@ class Remote:
             except _Lost as loss:
                 say(f"{cell.title} lost its worker: {loss}")
                 fault = f"It lost {MAX_LOSSES} workers: {loss}"
-        self.allowances.attempts -= cell.contestant.prover.paid
+        self.shares.attempts -= cell.contestant.prover.paid
         result = await stored_result(self.local.recorder, cell.key) or Result()
         if fault and not result.final:
             return result.model_copy(update={"outcome": "error", "detail": fault})
@@ -97,7 +97,7 @@ class Remote:
             return await self._order(cell, None)
         while True:
             before = await self._spent(cell)
-            async with self.allowances.share(self.local.limits.max_attempt_cost) as allowance:
+            async with self.shares.share(self.local.limits.max_attempt_cost) as allowance:
                 if not allowance:
                     # Nothing can be called, so no worker is needed to record the stop.
                     result = await self.local.make(cell, Meter(0))
@@ -121,13 +121,15 @@ class Remote:
     async def _order(self, cell: Cell, allowance: float | None) -> str | None:
         """Have one worker work on the attempt. Returns the fault that ended it, if one did."""
         recorder, problem = self.local.recorder, cell.problem
-        order = Order(
+        order = WorkOrder(
             subject=recorder.subject,
             run_id=recorder.run_id,
             sweep_lease=(self.sweep_lease.folder, self.sweep_lease.number),
             key=cell.key,
             trial=cell.trial,
-            problem=PackedProblem.of(problem, self.agenda.posed[problem.name], self.agenda.project),
+            problem=PackedProblem.of(
+                problem, self.pending.posed[problem.name], self.pending.project
+            ),
             prover=PackedProver.of(cell.contestant),
             limits=self.local.limits,
             allowance=allowance,

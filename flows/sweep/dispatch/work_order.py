@@ -13,7 +13,7 @@ from flows.runs import sandbox_for
 from flows.sweep.config import Limits
 from flows.sweep.contestant import Contestant, contestant, is_access, prompt_texts
 from flows.sweep.suites.challenges import Posed, beyond_toolchain, own_sources, pose
-from flows.sweep.suites.suite import Problem
+from flows.sweep.suites.suite import SuiteProblem
 from lean.errors import BadInput
 from lean.runtime.project import Project, open_project
 from lean.syntax.source import imports, module_path, read_text
@@ -99,7 +99,7 @@ class PackedProblem(BaseModel):
     pins: dict[str, str | None]
 
     @staticmethod
-    def of(problem: Problem, posed: Posed, project: Project) -> "PackedProblem":
+    def of(problem: SuiteProblem, posed: Posed, project: Project) -> "PackedProblem":
         modules = own_sources(project)(problem.source)
         imported = {name for text in (problem.source, *modules.values()) for name in imports(text)}
         needs_checkout = beyond_toolchain(project, imported - modules.keys())
@@ -127,7 +127,7 @@ class PackedProblem(BaseModel):
         same_modules = own_sources(project)(self.source) == self.modules
         if self.checkout and not (same_modules and _pins(project) == self.pins):
             raise BadInput(f"Its project {project.root} differs from the sweep's. Update it.")
-        problem = Problem(self.name, self.source, None, self.name)
+        problem = SuiteProblem(self.name, self.source, None, self.name)
         found = (await pose(project, [problem], scratch, 1, self.options))[self.name]
         if isinstance(found, Unfit):
             raise BadInput(f"It cannot pose {self.name}. {found.reason}")
@@ -156,7 +156,7 @@ def _pins(project: Project) -> dict[str, str | None]:
     return {package["name"]: package.get("rev") for package in packages}
 
 
-class Order(BaseModel):
+class WorkOrder(BaseModel):
     """Kept at `<folder>/order.json`, beside the worker's lease and its reply."""
 
     format: Literal[1] = 1

@@ -10,7 +10,7 @@ from prefect import get_run_logger
 
 from blocks.artifact import Artifact
 from blocks.meter import Meter
-from flows.sweep.pending import Agenda
+from flows.sweep.pending import Pending
 from flows.sweep.plan import Cell, Standing, Sweep
 from flows.sweep.results.published import formalqualbench
 from flows.sweep.results.tables import results
@@ -33,23 +33,23 @@ class Progress:
     """An async context manager."""
 
     def __init__(
-        self, sweep: Sweep, agenda: Agenda, store: Store, meter: Meter, published: bool
+        self, sweep: Sweep, pending: Pending, store: Store, meter: Meter, published: bool
     ) -> None:
         self._sweep = sweep
-        self._agenda = agenda
+        self._pending = pending
         self._store = store
         self._meter = meter
         self._published = formalqualbench() if published else None
-        self._total = len(agenda.cells)
-        self._done = self._total - len(agenda.due)
+        self._total = len(pending.cells)
+        self._done = self._total - len(pending.due)
         self._bar = Artifact(f"{sweep.id}-progress")
         self._page = Artifact(f"{sweep.id}-leaderboard")
 
     async def __aenter__(self) -> "Progress":
         meter = self._meter
-        for name in self._agenda.skipped:
+        for name in self._pending.skipped:
             self.skipping(name)
-        opening = f"{self._sweep.name}: {len(self._agenda.due)} of {self._total} attempts to make."
+        opening = f"{self._sweep.name}: {len(self._pending.due)} of {self._total} attempts to make."
         if meter.cap is not None:
             opening += (
                 f" The cap is {dollars(meter.cap)}, of which {dollars(meter.spent)} is spent."
@@ -63,7 +63,7 @@ class Progress:
         self._refreshing.cancel()
 
     def skipping(self, problem: str) -> None:
-        say(f"Skipping {problem}. {gist(self._agenda.skipped[problem])}")
+        say(f"Skipping {problem}. {gist(self._pending.skipped[problem])}")
 
     def passed_over(self) -> None:
         self._done += 1
@@ -87,7 +87,7 @@ class Progress:
 
     async def _tables(self) -> list[Table]:
         tables = await asyncio.to_thread(results, self._store, self._sweep.id, self._published)
-        tables += self._agenda.skipped_table
+        tables += self._pending.skipped_table
         await self._page.show("\n".join(table.markdown for table in tables), "The sweep's results")
         return tables
 

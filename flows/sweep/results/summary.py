@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from blocks.meter import Meter
-from flows.sweep.pending import Agenda
+from flows.sweep.pending import Pending
 from flows.sweep.plan import Sweep
 from flows.sweep.results.text_table import Table, gist
 from lean.errors import Fault
@@ -34,14 +34,14 @@ class Faulted(Fault):
 
 
 def summarize(
-    sweep: Sweep, agenda: Agenda, meter: Meter, made: set[str], tables: list[Table]
+    sweep: Sweep, pending: Pending, meter: Meter, made: set[str], tables: list[Table]
 ) -> Summary:
     """`made` holds the keys of the attempts that ended in this run, for good or for now."""
     attempts = []
-    for cell in agenda.cells:
-        if cell.problem.name in agenda.skipped:
+    for cell in pending.cells:
+        if cell.problem.name in pending.skipped:
             continue
-        one = agenda.stood.get(cell.key)
+        one = pending.stood.get(cell.key)
         outcome = None
         if one and (one.final or cell.key in made):
             outcome = one.outcome
@@ -62,7 +62,7 @@ def summarize(
     document = {
         "sweep": sweep.id,
         "attempts": attempts,
-        "skipped": agenda.skipped_rows,
+        "skipped": pending.skipped_rows,
         "spent_usd": meter.spent,
         "max_cost": meter.cap,
     }

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from flows.concurrency import for_each
-from flows.sweep.suites.suite import Problem
+from flows.sweep.suites.suite import SuiteProblem
 from lean.errors import BadInput
 from lean.runtime.pool import Pool
 from lean.runtime.project import Project, lake_root
@@ -45,7 +45,7 @@ def beyond_toolchain(project: Project, modules: Iterable[str]) -> list[str]:
 
 async def pose(
     project: Project,
-    problems: Sequence[Problem],
+    problems: Sequence[SuiteProblem],
     scratch: Path,
     workers: int,
     options: Mapping[str, bool | int | str] | None = None,
@@ -114,21 +114,21 @@ async def _build(
 
 
 async def _by_options(
-    project: Project, problems: list[Problem]
-) -> list[tuple[Project, list[Problem]]]:
+    project: Project, problems: list[SuiteProblem]
+) -> list[tuple[Project, list[SuiteProblem]]]:
     """Options belong to a Lake library, so Lake is asked about one problem of each folder."""
-    folders: defaultdict[Path | None, list[Problem]] = defaultdict(list)
+    folders: defaultdict[Path | None, list[SuiteProblem]] = defaultdict(list)
     for problem in problems:
         file = problem.file
         folders[file and file.parents[file.name == "Main.lean"]].append(problem)
-    groups: dict[str, tuple[Project, list[Problem]]] = {}
+    groups: dict[str, tuple[Project, list[SuiteProblem]]] = {}
     for members in folders.values():
         setting = replace(project, options=(await _as_lake_reads(project, members)).options)
         groups.setdefault(repr(setting.options), (setting, []))[1].extend(members)
     return list(groups.values())
 
 
-async def _as_lake_reads(project: Project, problems: list[Problem]) -> Project:
+async def _as_lake_reads(project: Project, problems: list[SuiteProblem]) -> Project:
     for problem in problems:
         with contextlib.suppress(BadInput):
             return (await project.prepared(problem.file))[0] if problem.file else project
@@ -136,12 +136,12 @@ async def _as_lake_reads(project: Project, problems: list[Problem]) -> Project:
 
 
 async def _challenges(
-    project: Project, problems: list[Problem], workers: int
+    project: Project, problems: list[SuiteProblem], workers: int
 ) -> dict[str, Challenge | Unfit]:
     found: dict[str, Challenge | Unfit] = {}
     async with Pool(project, workers) as pool:
 
-        async def find(problem: Problem) -> None:
+        async def find(problem: SuiteProblem) -> None:
             found[problem.name] = await challenge_of(pool, problem.source)
 
         # A worker imports once, so problems with the same imports go together.

@@ -18,7 +18,7 @@ _LAKEFILES = {"lakefile.lean", "lakefile.toml"}
 
 
 @dataclass(frozen=True)
-class Problem:
+class SuiteProblem:
     name: str
     #: All that a prover is shown of it.
     source: str
@@ -30,7 +30,7 @@ class Problem:
     unreadable: str | None = None
 
 
-def read_suite(path: Path) -> list[Problem]:
+def read_suite(path: Path) -> list[SuiteProblem]:
     if path.is_dir():
         problems = _of_folder(path)
     elif not path.exists():
@@ -44,7 +44,7 @@ def read_suite(path: Path) -> list[Problem]:
             f"The suite {path} is empty: it has no problems. Give it NAME.lean files, "
             "NAME/Main.lean folders, or rows."
         )
-    seen: dict[str, Problem] = {}
+    seen: dict[str, SuiteProblem] = {}
     for problem in problems:
         if (first := seen.setdefault(problem.name, problem)) is not problem:
             raise BadInput(
@@ -69,7 +69,7 @@ def matching(names: Sequence[str], patterns: Sequence[str] | None, what: str) ->
     return chosen
 
 
-def _of_folder(suite: Path) -> list[Problem]:
+def _of_folder(suite: Path) -> list[SuiteProblem]:
     mains, loose = _lean_files(suite)
     if mains:
         # A checkout of this layout keeps scratch files and comparator's stubs elsewhere.
@@ -80,7 +80,7 @@ def _of_folder(suite: Path) -> list[Problem]:
     found = [each for each in found if not _only_imports(each.source)]
     imported = {module_path(module).parts for each in found for module in imports(each.source)}
 
-    def is_support(problem: Problem) -> bool:
+    def is_support(problem: SuiteProblem) -> bool:
         parts = Path(problem.place).parts
         is_imported = any(parts[start:] in imported for start in range(len(parts)))
         return is_imported and "sorry" not in code(problem.source)
@@ -88,11 +88,11 @@ def _of_folder(suite: Path) -> list[Problem]:
     return [each for each in found if not is_support(each)]
 
 
-def _of_file(name: str, file: Path) -> Problem:
+def _of_file(name: str, file: Path) -> SuiteProblem:
     try:
-        return Problem(name, without_answers(read_text(file)), file, str(file))
+        return SuiteProblem(name, without_answers(read_text(file)), file, str(file))
     except BadInput as refusal:
-        return Problem(name, "", file, str(file), str(refusal))
+        return SuiteProblem(name, "", file, str(file), str(refusal))
 
 
 def _only_imports(source: str) -> bool:
@@ -119,13 +119,13 @@ def _lean_files(suite: Path) -> tuple[list[Path], list[Path]]:
     return mains, loose
 
 
-def _of_rows(path: Path) -> Iterator[Problem]:
+def _of_rows(path: Path) -> Iterator[SuiteProblem]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
             yield _of_row(line, f"{path}, line {number}")
 
 
-def _of_row(line: str, place: str) -> Problem:
+def _of_row(line: str, place: str) -> SuiteProblem:
     """Only the name, the header and the statement are read: other fields may be answers."""
     try:
         row = json.loads(line)
@@ -144,7 +144,9 @@ def _of_row(line: str, place: str) -> Problem:
     if not isinstance(opening, str):
         raise BadInput(f"{place}: `header` must be text.")
     source = f"{opening.rstrip()}\n\n{_sorried(statement.rstrip())}\n".lstrip("\n")
-    return Problem(str(name).strip(), without_answers(source.replace("\r\n", "\n")), None, place)
+    return SuiteProblem(
+        str(name).strip(), without_answers(source.replace("\r\n", "\n")), None, place
+    )
 
 
 def _sorried(statement: str) -> str:

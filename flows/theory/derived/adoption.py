@@ -20,13 +20,13 @@ _LINE_END = re.compile(r"[ \t]*(--.*)?\n")
 async def judge_file(theory: Theory, text: str, keeping: str | None = None) -> Verdict:
     """Build `text` from scratch and judge all of it. Every statement of `keeping` must be in it."""
     names = tuple(theorem.name for theorem in theory.state.theorems) if keeping else ()
-    source = keeping or f"import {theory.ground.compiled.module}\n"
-    return await theory.lean.judge.rule(theory.ground.challenge(source, names), text, whole=True)
+    source = keeping or f"import {theory.base.compiled.module}\n"
+    return await theory.lean.judge.rule(theory.base.challenge(source, names), text, whole=True)
 
 
 async def adopt(theory: Theory, text: str) -> list[Passage]:
     """The passages of `text`, ending in the scope in which new theorems are read."""
-    module = theory.ground.compiled.module
+    module = theory.base.compiled.module
 
     def refusal(why: str) -> BadInput:
         return BadInput(
@@ -47,7 +47,7 @@ async def adopt(theory: Theory, text: str) -> list[Passage]:
     if _ends_as_ours(body, commands):
         body = body[: commands.pop().start]
         present = {*commands[-1].universes, *(body[each.start : each.stop] for each in commands)}
-        entrance = theory.ground.opening(present)
+        entrance = theory.base.opening(present)
     else:
         entrance = _entrance(theory, commands)
     found = _with_history([head, *_split(body, commands, verdict, entrance)], theory.state)
@@ -73,7 +73,7 @@ def _entrance(theory: Theory, commands: Sequence[Command]) -> str:
     scopes = commands[-1].scopes if commands else ()
     outermost = [command.universes for command in commands if not command.scopes]
     closing = "".join(f"\nend {scope}".rstrip() + "\n" for scope in scopes)
-    return closing + ENTRANCE + theory.ground.opening(outermost[-1] if outermost else ())
+    return closing + ENTRANCE + theory.base.opening(outermost[-1] if outermost else ())
 
 
 def _split(

@@ -17,7 +17,7 @@ You may edit this file: the next run adopts your edits if the judge accepts them
 
 
 @dataclass(frozen=True)
-class Ground:
+class BaseTheory:
     compiled: Compiled
     #: Those that the theory declares.
     axioms: tuple[str, ...]
@@ -65,7 +65,7 @@ def _beside(theory_module: str) -> str:
     return theory_module.removesuffix("Theory") + "Derived"
 
 
-async def survey(pool: Pool, compiled: Compiled) -> Ground:
+async def survey(pool: Pool, compiled: Compiled) -> BaseTheory:
     imported = Prelude(f"import {compiled.module}\n", module=_beside(compiled.module))
     arguments = {"modules": list(compiled.sources), "source": compiled.sources[compiled.module]}
     answer = await pool.ask("survey", arguments, prelude=imported, timeout=600)
@@ -84,4 +84,4 @@ async def survey(pool: Pool, compiled: Compiled) -> Ground:
         if check.builds:
             openings.append(opening)
     absurdities = (*(["False"] if found["axioms"] else []), *found["emptiness"])
-    return Ground(compiled, tuple(found["axioms"]), tuple(openings), absurdities)
+    return BaseTheory(compiled, tuple(found["axioms"]), tuple(openings), absurdities)

@@ -62,7 +62,7 @@ async def compress(theory: Theory, seconds: float, main: str | None = None) -> G
             theory.progress.tell(f"the file stays as it is; in a new order: {verdict.detail}")
     await theory.record(event)
     if event.gain:
-        theory.site.recorder.note(_row(theory, event.gain))
+        theory.context.recorder.note(_row(theory, event.gain))
     return event.gain or gain(before.theorems, before.theorems)
 
 
@@ -121,7 +121,7 @@ async def _shorter(
     size: int,
 ) -> Passage | None:
     """`text` with a proof of `name` from the premises that is smaller than `size`."""
-    pool, challenge = theory.lean.pool, theory.ground.challenge(text, (name,), prelude)
+    pool, challenge = theory.lean.pool, theory.base.challenge(text, (name,), prelude)
     found = await prove(
         pool,
         text,

@@ -20,7 +20,7 @@ from lean.syntax.statement import Statement, freeze
 async def reconcile(theory: Theory) -> None:
     state, on_disk = theory.state, theory.file.seen
     # A run that was killed may have journalled what it never noted.
-    theory.site.recorder.note(*changed_rows(theory.folder.path.name, State(), state))
+    theory.context.recorder.note(*changed_rows(theory.folder.path.name, State(), state))
     written = await theory.file.last_written()
     is_ours = (
         on_disk is None
@@ -35,7 +35,7 @@ async def reconcile(theory: Theory) -> None:
         missing = [each for each in unwritten if each.names and names.isdisjoint(each.names)]
         standing, _ = await _standing(theory, missing, theory.chain(adopted))
         await theory.record(e.Adopted(passages=(*adopted, *standing)))
-    if state.digest != theory.ground.compiled.digest:
+    if state.digest != theory.base.compiled.digest:
         await _reground(theory, judged=not is_ours)
     await theory.file.write(theory.state.passages)
 
@@ -48,7 +48,7 @@ async def _standing(
     fallen: list[Passage] = []
     for passage in candidates:
         if passage.kind == "declarations":
-            anything = theory.ground.challenge("", (), prelude)
+            anything = theory.base.challenge("", (), prelude)
             # A user's own passage may change how later statements read.
             verdict = await theory.lean.judge.rule(anything, passage.text, contained=False)
             stands = verdict.accepted
@@ -66,12 +66,12 @@ async def _reground(theory: Theory, judged: bool) -> None:
     if not judged:
         if state.passages:
             theory.progress.tell("the theory has changed: judging again all that was derived")
-        head, *rest = state.passages or [theory.ground.header]
-        head = theory.ground.header if head.text == state.header else head
+        head, *rest = state.passages or [theory.base.header]
+        head = theory.base.header if head.text == state.header else head
         standing, fallen = await _standing(theory, rest, theory.chain([head]))
         kept = [head, *standing]
         lines = {line for each in kept if each.kind == "scope" for line in each.text.splitlines()}
-        if opens := theory.ground.opens(lines):
+        if opens := theory.base.opens(lines):
             kept.append(Passage(text=opens, kind="scope"))
     prelude = theory.chain(kept)
     lost = [theorem for passage in fallen for theorem in passage.theorems]
@@ -94,8 +94,8 @@ async def _reground(theory: Theory, judged: bool) -> None:
     changed = [each for each in problems.values() if each != state.problems[each.id]]
     await theory.record(
         e.Grounded(
-            digest=theory.ground.compiled.digest,
-            header=theory.ground.header.text,
+            digest=theory.base.compiled.digest,
+            header=theory.base.header.text,
             passages=tuple(kept),
             problems=(*changed, *again.admitted),
         )
@@ -133,6 +133,6 @@ async def _still_refuted(theory: Theory, prelude: Prelude, problem: Problem) -> 
         or not (await theory.lean.pool.check(source, prelude=prelude, plain=True)).builds
     ):
         return False
-    challenge = theory.ground.challenge(source, (passages.qualified(name),), prelude)
+    challenge = theory.base.challenge(source, (passages.qualified(name),), prelude)
     verdict = await theory.lean.judge.rule(challenge, problem.disproof, disproof=True)
     return verdict.accepted and verdict.claim == "disproof"

@@ -37,8 +37,8 @@ def _theorems(theory: str, passages: tuple[Passage, ...], ahead: int) -> Iterato
         )
 
 
-def _problem(theory: str, problem: Problem) -> records.Problem:
-    return records.Problem(
+def _problem(theory: str, problem: Problem) -> records.ProblemRow:
+    return records.ProblemRow(
         problem_id=problem.id,
         theory=theory,
         name=problem.conjecture.name,

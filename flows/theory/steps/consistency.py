@@ -17,13 +17,13 @@ async def check_consistency(theory: Theory) -> None:
     """Finding none proves nothing. Only a proof that the judge accepts stops the run."""
     pool, prelude = theory.lean.pool, theory.prelude
     deadline = time.monotonic() + _SECONDS_IN_ALL
-    for statement in theory.ground.absurdities:
+    for statement in theory.base.absurdities:
         source = f"theorem {_NAME} : {statement} := by\n  sorry\n"
         if time.monotonic() > deadline or not (await pool.check(source, prelude=prelude)).builds:
             continue
         name = passages.qualified(_NAME)
-        challenge = theory.ground.challenge(source, (name,), prelude)
-        selection = Selection(axioms=challenge.axioms, also=theory.ground.axioms)
+        challenge = theory.base.challenge(source, (name,), prelude)
+        selection = Selection(axioms=challenge.axioms, also=theory.base.axioms)
         found = await prove(
             pool,
             source,

@@ -53,7 +53,7 @@ async def settle(
     if not isinstance(challenge, Challenge):
         return await theory.record(challenge)
     budget = provers.main_theorem if is_main else provers.lemma
-    work = f"{theory.journal.folder}/work/{theory.ground.compiled.digest[:12]}/{problem.id}"
+    work = f"{theory.journal.folder}/work/{theory.base.compiled.digest[:12]}/{problem.id}"
     for name, prover in provers.chain.items():
         assignment = Assignment(
             key=f"{work}/{problem.tries + 1}/{name}",
@@ -69,7 +69,7 @@ async def settle(
             prompts=theory.folder.prompts,
             memory=f"{work}/memory",
         )
-        result = await attempt(theory.site, assignment)
+        result = await attempt(theory.context, assignment)
         if result.outcome == "error":
             raise Shelved(problem, result.detail)
         if not result.final:
@@ -102,7 +102,7 @@ async def _pose(
         for name in (conjecture.name, f"{conjecture.name}_{problem.id}"):
             source = definitions + passages.sorried(problem, name, is_main)
             if (check := await pool.check(source, prelude=prelude, plain=True)).builds:
-                return theory.ground.challenge(source, (passages.qualified(name),), prelude)
+                return theory.base.challenge(source, (passages.qualified(name),), prelude)
         why, unfinished = check.complaint, check.status != "finished"
     if unfinished:
         raise Shelved(problem, why)

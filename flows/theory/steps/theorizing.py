@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from blocks.theorists.theorist import Conjecture, Desk, Lemma, Theorist
+from blocks.theorists.theorist import Conjecture, Lemma, Theorist, TheoryView
 from blocks.trace import Trace
 from flows.tasks import step
 from flows.theory.model import events as e
@@ -27,13 +27,13 @@ class Theorizing:
     #: The user's seed problems, by key.
     seeds: Mapping[str, str]
 
-    def _desk(self) -> Desk:
+    def _view(self) -> TheoryView:
         theory, state = self.theory, self.theory.state
         theorems = state.theorems
         names = {theorem.name for theorem in theorems}
-        return Desk(
-            theory=theory.ground.source,
-            module=theory.ground.compiled.module,
+        return TheoryView(
+            theory=theory.base.source,
+            module=theory.base.compiled.module,
             agenda=self.agenda,
             prelude=theory.prelude,
             lemmas=[
@@ -47,15 +47,15 @@ class Theorizing:
             dropped=[each.conjecture for each in state.having("dropped") if each.fingerprint],
             declined=[*state.declined, *(each.conjecture for each in state.having("covered"))],
             lean=theory.lean,
-            trace=Trace(theory.site.recorder, theory.site.meter),
+            trace=Trace(theory.context.recorder, theory.context.meter),
             prompts=theory.folder.prompts,
         )
 
-    async def ask(self, title: str, role: Callable[[Desk], Awaitable[T]]) -> T:
+    async def ask(self, title: str, role: Callable[[TheoryView], Awaitable[T]]) -> T:
         async def call() -> T:
             try:
                 async with asyncio.timeout(_CALL_TIMEOUT):
-                    return await role(self._desk())
+                    return await role(self._view())
             except TimeoutError:
                 raise Fault(f"The theorist did not answer in time ({title}). Run again.") from None
 
@@ -82,7 +82,7 @@ class Theorizing:
         conjecture: Conjecture | None = Conjecture(name=f"seed_{number}", statement=text)
         if conjecture and isinstance(statement := await self.freeze(conjecture), Unfit):
             conjecture = await self.ask(
-                f"state seed {number}", lambda desk: self.theorist.formalize(desk, text)
+                f"state seed {number}", lambda view: self.theorist.formalize(view, text)
             )
             if conjecture is None:
                 self.theory.progress.tell(
@@ -96,14 +96,14 @@ class Theorizing:
         problem = self.theory.state.problems[problem_id]
         settled, holds = problem.conjecture, problem.status == "proved"
         proposals = await self.ask(
-            f"follow up {settled.name}", lambda desk: self.theorist.follow_up(desk, settled, holds)
+            f"follow up {settled.name}", lambda view: self.theorist.follow_up(view, settled, holds)
         )
         await self._offer("follow_up", problem_id, proposals)
 
     async def expand(self, problem_id: str) -> None:
         main = self.theory.state.problems[problem_id].conjecture
         proposals = await self.ask(
-            f"expand {main.name}", lambda desk: self.theorist.expand(desk, main)
+            f"expand {main.name}", lambda view: self.theorist.expand(view, main)
         )
         await self._offer("expansion", problem_id, proposals)
 

@@ -12,7 +12,7 @@ from lean.explore.testing.examples import Examples
 from lean.prover.budget import STEPS_PER_SECOND, Budget, Spent
 from lean.prover.first_order import terms
 from lean.prover.first_order.models import Model, find_model, size_choices
-from lean.prover.first_order.strategies import QUICK, THOROUGH, Problem, Schedule
+from lean.prover.first_order.strategies import QUICK, THOROUGH, Schedule, Sequent
 from lean.prover.first_order.terms import AND, EQ, NOT, Term
 from lean.prover.first_order.vocabulary import Premise, Symbol
 
@@ -188,7 +188,7 @@ class Evidence:
         constants = {var: (symbol.name,) for var, symbol in local.items()}
         *given, goal = (terms.substitute(it, constants) for it in (*rule[0], rule[1]))
         premises = [*(Premise("h", it, "hypothesis") for it in given), *known]
-        problem = Problem(replace(vocabulary, symbols=symbols), premises, goal)
+        problem = Sequent(replace(vocabulary, symbols=symbols), premises, goal)
         for _, strategy, seconds in schedule:
             with contextlib.suppress(Spent, RecursionError):
                 if strategy(problem, Budget(seconds * STEPS_PER_SECOND)):

@@ -25,7 +25,7 @@ _TRANSLATE_TIMEOUT = 300
 
 
 @dataclass(frozen=True)
-class Library:
+class LeanLib:
     """A `lean_lib`."""
 
     folder: Path
@@ -40,7 +40,7 @@ class Library:
 @dataclass(frozen=True)
 class Layout:
     options: Options
-    libraries: tuple[Library, ...]
+    libraries: tuple[LeanLib, ...]
     #: The compiled modules of the packages that it requires.
     lean_path: tuple[Path, ...]
 
@@ -88,12 +88,12 @@ async def _translated(project: Project) -> str:
             raise BadInput(f"Lake cannot read {project.root / 'lakefile.lean'} on its own: {cause}")
 
 
-def _library(config: Mapping[str, Any], sources: Path, inherited: Options) -> Library:
+def _library(config: Mapping[str, Any], sources: Path, inherited: Options) -> LeanLib:
     globs = config.get("globs", [])
     globs = [globs] if isinstance(globs, str) else globs
     names = [*config.get("roots", [config["name"]]), *globs]
     roots = tuple(module_path(name).with_suffix("") for name in names)
-    return Library(sources / config.get("srcDir", "."), roots, inherited | _options(config))
+    return LeanLib(sources / config.get("srcDir", "."), roots, inherited | _options(config))
 
 
 def _options(config: Mapping[str, Any]) -> Options:

@@ -25,7 +25,7 @@ from lean.prover.first_order.rewriting import (
     instantiate,
     reverse,
 )
-from lean.prover.first_order.term_order import Order
+from lean.prover.first_order.term_order import TermOrder
 from lean.prover.first_order.terms import EQ, FALSE, TRUE, Path, Substitution, Term
 from lean.prover.first_order.vocabulary import Vocabulary
 
@@ -111,7 +111,7 @@ class Completion:
     """`run` it for a refutation, or until its budget is `Spent`; `rewriter` stays usable."""
 
     def __init__(
-        self, vocabulary: Vocabulary, clauses: Iterable[Clause], greater: Order, budget: Budget
+        self, vocabulary: Vocabulary, clauses: Iterable[Clause], greater: TermOrder, budget: Budget
     ) -> None:
         self.rewriter = Rewriter(vocabulary, greater, budget)
         #: Every equation that has been a rule, oldest first.

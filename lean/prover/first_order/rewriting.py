@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lean.prover.budget import Budget
 from lean.prover.first_order import terms
 from lean.prover.first_order.clauses import Clause, sides
-from lean.prover.first_order.term_order import Order
+from lean.prover.first_order.term_order import TermOrder
 from lean.prover.first_order.terms import Path, Substitution, Term
 from lean.prover.first_order.vocabulary import Premise, Vocabulary
 
@@ -149,7 +149,7 @@ class Evaluator:
 class Rewriter:
     """An equation that the order cannot orient is used wherever its instance goes down."""
 
-    def __init__(self, vocabulary: Vocabulary, greater: Order, budget: Budget) -> None:
+    def __init__(self, vocabulary: Vocabulary, greater: TermOrder, budget: Budget) -> None:
         self.greater = greater
         self.budget = budget
         self._index = Index(vocabulary)

@@ -16,7 +16,7 @@ from lean.prover.first_order.vocabulary import Premise, Symbol, Vocabulary
 
 
 @dataclass(frozen=True)
-class Problem:
+class Sequent:
     vocabulary: Vocabulary
     premises: Sequence[Premise]
     #: `None` if it is beyond first order. It may still follow from a contradiction.
@@ -31,21 +31,21 @@ class Derivation:
     abbreviations: dict[str, Term] = field(default_factory=dict)
 
 
-Strategy = Callable[[Problem, Budget], Derivation | None]
+Strategy = Callable[[Sequent, Budget], Derivation | None]
 
 
-def related(problem: Problem, *, strictly: bool = False) -> list[Premise]:
+def related(sequent: Sequent, *, strictly: bool = False) -> list[Premise]:
     """Leaves out the theorems about definitions to which nothing in the goal leads.
 
     Those about recursive ones may say more than the premises do, and go only `strictly`.
     """
-    premises = [premise for premise in problem.premises if premise.formula is not None]
+    premises = [premise for premise in sequent.premises if premise.formula is not None]
     given = [it.formula for it in premises if it.kind != "theorem" and it.formula is not None]
-    core = [*given, problem.goal or FALSE]
-    known = terms.symbols(*core, *map(problem.vocabulary.unfold, core))
+    core = [*given, sequent.goal or FALSE]
+    known = terms.symbols(*core, *map(sequent.vocabulary.unfold, core))
     foreign = {
         name
-        for name, symbol in problem.vocabulary.symbols.items()
+        for name, symbol in sequent.vocabulary.symbols.items()
         if symbol.kind == "defined" and symbol.arguments and name not in known
         if strictly or symbol.definition is not None
     }
@@ -53,27 +53,27 @@ def related(problem: Problem, *, strictly: bool = False) -> list[Premise]:
 
 
 def _clauses(
-    problem: Problem, premises: Sequence[Premise], unfolding: bool = True
+    sequent: Sequent, premises: Sequence[Premise], unfolding: bool = True
 ) -> tuple[Vocabulary, list[Clause], list[Clause]]:
-    clausifier = Clausifier(problem.vocabulary, unfolding=unfolding)
-    goals = [] if problem.goal is None else clausifier.goal(problem.goal)
+    clausifier = Clausifier(sequent.vocabulary, unfolding=unfolding)
+    goals = [] if sequent.goal is None else clausifier.goal(sequent.goal)
     return clausifier.vocabulary, goals, clausifier.premises(premises)
 
 
 def applying(
-    problem: Problem, budget: Budget, *, unfolding: bool = False, deepest: int = 5
+    sequent: Sequent, budget: Budget, *, unfolding: bool = False, deepest: int = 5
 ) -> Derivation | None:
-    vocabulary, goals, clauses = _clauses(problem, related(problem), unfolding)
+    vocabulary, goals, clauses = _clauses(sequent, related(sequent), unfolding)
     # `exact` sees through computation, so the goal and the hypotheses count in both forms.
-    evaluate = Evaluator(vocabulary, (it for it in problem.premises if it.by_rfl), budget)
+    evaluate = Evaluator(vocabulary, (it for it in sequent.premises if it.by_rfl), budget)
     hypotheses = [
         replace(it, formula=value)
-        for it in problem.premises
+        for it in sequent.premises
         if it.kind == "hypothesis" and it.formula and (value := evaluate(it.formula)) != it.formula
     ]
     clausifier = Clausifier(vocabulary, unfolding=unfolding)
     computed = [it for it in clausifier.premises(hypotheses) if it.premise]
-    if problem.goal and (value := evaluate(problem.goal)) != problem.goal:
+    if sequent.goal and (value := evaluate(sequent.goal)) != sequent.goal:
         computed += clausifier.goal(value)
     vocabulary = clausifier.vocabulary
     clauses += [replace(clause, literal=False) for clause in computed]
@@ -82,9 +82,9 @@ def applying(
 
 
 def rewriting(
-    problem: Problem, budget: Budget, *, unfolding: bool = True, longest: int = 16
+    sequent: Sequent, budget: Budget, *, unfolding: bool = True, longest: int = 16
 ) -> Derivation | None:
-    vocabulary, goals, clauses = _clauses(problem, related(problem), unfolding)
+    vocabulary, goals, clauses = _clauses(sequent, related(sequent), unfolding)
     if len(goals) != 1 or goals[0].variables:
         return None
     chains = []
@@ -113,7 +113,7 @@ def _abbreviate(vocabulary: Vocabulary, goals: list[Clause]) -> tuple[Vocabulary
 
 
 def completing(
-    problem: Problem,
+    sequent: Sequent,
     budget: Budget,
     *,
     by_path: bool = False,
@@ -122,8 +122,8 @@ def completing(
     every_theorem: bool = False,
 ) -> Derivation | None:
     """Conditional theorems follow from the laws, so only `every_theorem` spends time on them."""
-    premises = problem.premises if every_theorem else related(problem)
-    vocabulary, goals, clauses = _clauses(problem, premises, unfolding)
+    premises = sequent.premises if every_theorem else related(sequent)
+    vocabulary, goals, clauses = _clauses(sequent, premises, unfolding)
     if not every_theorem:
         clauses = [
             clause

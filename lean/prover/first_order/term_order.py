@@ -7,7 +7,7 @@ from lean.prover.first_order import terms
 from lean.prover.first_order.terms import EQ, PROP, TRUE, Term
 from lean.prover.first_order.vocabulary import Vocabulary
 
-Order = Callable[[Term, Term], bool]
+TermOrder = Callable[[Term, Term], bool]
 
 
 def precedence(vocabulary: Vocabulary, equations: Iterable[Term]) -> dict[str, int]:
@@ -37,7 +37,7 @@ def precedence(vocabulary: Vocabulary, equations: Iterable[Term]) -> dict[str, i
     return dict.fromkeys(terms.CONNECTIVES, len(ranks) + 1) | ranks | {"True": 0}
 
 
-def knuth_bendix(ranks: Mapping[str, int], weightless: str | None = None) -> Order:
+def knuth_bendix(ranks: Mapping[str, int], weightless: str | None = None) -> TermOrder:
     """By size, then precedence. `weightless` is a unary symbol that outranks all others."""
 
     def weigh(term: Term, counts: dict[int, int], sign: int) -> int:
@@ -69,7 +69,7 @@ def knuth_bendix(ranks: Mapping[str, int], weightless: str | None = None) -> Ord
     return greater
 
 
-def lexicographic_path(ranks: Mapping[str, int]) -> Order:
+def lexicographic_path(ranks: Mapping[str, int]) -> TermOrder:
     """By precedence first, so that it multiplies out and unfolds even where terms grow."""
 
     def contains(s: Any, var: int) -> bool:

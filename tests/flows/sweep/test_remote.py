@@ -16,7 +16,7 @@ from prefect.workers.process import ProcessWorker
 from blocks.meter import Meter
 from flows.service import lease
 from flows.service.server import NO_TELEMETRY
-from flows.sweep.dispatch.budget_shares import Allowances
+from flows.sweep.dispatch.budget_shares import BudgetShares
 from flows.sweep.dispatch.work_order import PackedProblem
 from flows.sweep.flow import sweep
 from flows.sweep.suites.challenges import pose
@@ -119,13 +119,13 @@ async def test_a_missing_work_pool_is_refused(tmp_path, prefect):
 
 async def test_allowances_under_way_never_exceed_what_is_left():
     meter = Meter(10, spent=2)
-    allowances = Allowances(meter, lanes=3, attempts=9)
-    async with allowances.share(1) as small, allowances.share(None) as second:
-        async with allowances.share(None) as third:
+    shares = BudgetShares(meter, lanes=3, attempts=9)
+    async with shares.share(1) as small, shares.share(None) as second:
+        async with shares.share(None) as third:
             assert (small, second, third) == (1, 3.5, 3.5)
             meter.charge(4)
         # The overshoot leaves nothing free, but those under way may yet give something back.
-        waiting = allowances.share(None)
+        waiting = shares.share(None)
         entering = asyncio.create_task(waiting.__aenter__())
         await asyncio.sleep(0)
         assert not entering.done()
@@ -133,7 +133,7 @@ async def test_allowances_under_way_never_exceed_what_is_left():
     assert 0 < await entering <= meter.left == 3
     meter.charge(3)
     await waiting.__aexit__(None, None, None)
-    async with allowances.share(None) as nothing:
+    async with shares.share(None) as nothing:
         assert nothing == 0
 
 

@@ -40,25 +40,25 @@ SCRIPT = Script()
 
 
 class ScriptedTheorist(Theorist):
-    async def seed(self, desk):
+    async def seed(self, view):
         return SCRIPT.seeds
 
-    async def follow_up(self, desk, settled, holds):
+    async def follow_up(self, view, settled, holds):
         return SCRIPT.follow_ups.get((settled.name, holds), [])
 
-    async def formalize(self, desk, prose):
+    async def formalize(self, view, prose):
         return None
 
-    async def prioritize(self, desk):
+    async def prioritize(self, view):
         return {}
 
-    async def suggest(self, desk):
+    async def suggest(self, view):
         return SCRIPT.candidates.pop(0) if SCRIPT.candidates else None
 
-    async def plan(self, desk, candidate):
+    async def plan(self, view, candidate):
         return f"Unfold, for {candidate.name}."
 
-    async def expand(self, desk, main_theorem):
+    async def expand(self, view, main_theorem):
         return SCRIPT.expansion
 
 

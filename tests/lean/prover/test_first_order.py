@@ -11,7 +11,7 @@ from lean.prover.budget import Budget, Spent, searched
 from lean.prover.first_order import term_order, terms
 from lean.prover.first_order.layout import lay_out
 from lean.prover.first_order.models import Model, find_model
-from lean.prover.first_order.strategies import Problem, completing
+from lean.prover.first_order.strategies import Sequent, completing
 from lean.prover.first_order.terms import EQ, NOT
 from lean.prover.first_order.vocabulary import Premise, Symbol, Vocabulary
 
@@ -84,15 +84,15 @@ def test_a_model_is_found_exactly_when_there_is_one(law, conjecture):
 @settings(max_examples=60)
 @given(LAWS, GROUND, GROUND, st.booleans(), st.booleans())
 def test_each_step_of_a_completion_proof_is_an_instance(law, left, right, by_path, directed):
-    problem = Problem(VOCABULARY, [Premise("law", law)], (EQ, left, right))
+    sequent = Sequent(VOCABULARY, [Premise("law", law)], (EQ, left, right))
     try:
-        found = completing(problem, Budget(2000), by_path=by_path, directed=directed)
+        found = completing(sequent, Budget(2000), by_path=by_path, directed=directed)
     except Spent:
         return
     if found:
         layout = lay_out(found)
         claims = [(it.conclusion, steps) for it, steps in layout.helpers.items()]
-        for (_, start, end), steps in [*claims, (problem.goal, layout.main.proofs[0])]:
+        for (_, start, end), steps in [*claims, (sequent.goal, layout.main.proofs[0])]:
             for step in steps:
                 _, *ends = terms.substitute(step.use.clause.conclusion, step.use.values)
                 old, new = ends if step.forward else ends[::-1]

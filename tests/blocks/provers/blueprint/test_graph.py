@@ -127,11 +127,11 @@ def test_it_stays_acyclic_and_what_is_proved_survives_in_its_order(graphs):
 def test_there_is_always_a_next_step_and_none_pays_under_a_false_lemma(graphs, parallel):
     for graph in (each for each in graphs if not each.target.settled):
         graph = graph.but(nodes=tuple(node.but(screened=True) for node in graph.nodes))
-        agenda = next_up(graph, [], parallel)
-        assert bool(agenda.start) != agenda.consult and len(agenda.start) <= parallel
-        assert all(node in graph.live and node.status == "open" for node in agenda.start)
-        assert not (agenda.start and false_lemmas(graph))
-        assert graph.target.status == "reduced" or agenda.start in ((), (graph.target,))
+        next_steps = next_up(graph, [], parallel)
+        assert bool(next_steps.start) != next_steps.consult and len(next_steps.start) <= parallel
+        assert all(node in graph.live and node.status == "open" for node in next_steps.start)
+        assert not (next_steps.start and false_lemmas(graph))
+        assert graph.target.status == "reduced" or next_steps.start in ((), (graph.target,))
 
 
 @settings(max_examples=50)

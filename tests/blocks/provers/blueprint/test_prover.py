@@ -37,12 +37,12 @@ from warehouse.report.dossier import read_dossier
 BOTH = f"constructor <;> ({INDUCT})"
 
 
-def statuses(site, result):
-    nodes = read_dossier(site.recorder.store, result.attempt_id).blueprint
+def statuses(context, result):
+    nodes = read_dossier(context.recorder.store, result.attempt_id).blueprint
     return {node.name: node.status for node in nodes}
 
 
-async def test_a_classic_is_proved_from_five_lemmas_in_parallel(monkeypatch, site):
+async def test_a_classic_is_proved_from_five_lemmas_in_parallel(monkeypatch, context):
     all_at_work = threading.Barrier(len(LEMMAS), timeout=120)
 
     def together(proof):
@@ -50,10 +50,10 @@ async def test_a_classic_is_proved_from_five_lemmas_in_parallel(monkeypatch, sit
 
     provers = {name: [together(proof)] for name, proof in PROOFS.items()}
     with serving(monkeypatch, Cast(coordinator=[primes_plan()], **provers)) as server:
-        result = await attempt(site, assignment(PRIMES, lemma_model="claude-sonnet-5"))
+        result = await attempt(context, assignment(PRIMES, lemma_model="claude-sonnet-5"))
     assert result.outcome == "proved", result.detail
     assert server.most_at_once == 5 and "sorry" not in result.solution
-    assert statuses(site, result) == dict.fromkeys(
+    assert statuses(context, result) == dict.fromkeys(
         ["factorial", *LEMMAS, *PRIMES.theorems], "proved"
     )
 
@@ -61,7 +61,7 @@ async def test_a_classic_is_proved_from_five_lemmas_in_parallel(monkeypatch, sit
     assert "Missing: A prime factor of n! + 1." in planner.section("trouble")
     assert "theorem proper_divisor" in prover.opening and "idea of prime_factor" in prover.opening
     assert "factorial" not in prover.opening and "MainTheorem" not in prover.opening
-    assert {(call.role, call.model) for call in await site.recorder.rows(LlmCall)} == {
+    assert {(call.role, call.model) for call in await context.recorder.rows(LlmCall)} == {
         ("prover", "claude-opus-5-5"),
         ("coordinator", "claude-opus-5-5"),
         ("lemma_prover", "claude-sonnet-5"),
@@ -72,14 +72,14 @@ async def test_a_classic_is_proved_from_five_lemmas_in_parallel(monkeypatch, sit
     assert [row["status"] for row in json.loads(shown.data)] == ["proved"] * 7
 
 
-async def test_an_easy_goal_needs_no_plan(monkeypatch, site):
+async def test_an_easy_goal_needs_no_plan(monkeypatch, context):
     with serving(monkeypatch, cast := Cast({"goal": BOTH})):
-        result = await attempt(site, assignment(GOAL))
+        result = await attempt(context, assignment(GOAL))
     assert (result.solution, cast.calls) == (SUMS.replace("sorry", BOTH), ["goal"])
     assert result.outcome == "proved"
 
 
-async def test_a_false_lemma_is_refuted_for_free_and_corrected(monkeypatch, site):
+async def test_a_false_lemma_is_refuted_for_free_and_corrected(monkeypatch, context):
     first = json.loads(primes_plan().blocks[0]["text"])
     right = next(each for each in first["lemmas"] if each["name"] == "dvd_factorial").copy()
     for each in first["lemmas"]:
@@ -92,7 +92,7 @@ async def test_a_false_lemma_is_refuted_for_free_and_corrected(monkeypatch, site
     again = lemma("dvd_factorial", "∀ (k m : Nat), k ≤ m + 1 → 0 < k → k ∣ factorial m")
     answers = [answer(**first), answer(lemmas=[again]), answer(lemmas=[right])]
     with serving(monkeypatch, cast := Cast(PROOFS, coordinator=answers)) as server:
-        result = await attempt(site, assignment(PRIMES, symbolic_effort="quick"))
+        result = await attempt(context, assignment(PRIMES, symbolic_effort="quick"))
     assert result.outcome == "proved", result.detail
     _, told, objected = asked_of(server, "coordinator")
     assert "dvd_factorial is false" in told.opening and "dvd_factorial.disproof" in told.opening
@@ -100,11 +100,13 @@ async def test_a_false_lemma_is_refuted_for_free_and_corrected(monkeypatch, site
     assert "which is false" in objected.last
     assert cast.calls[:4] == ["MainTheorem", *["coordinator"] * 3]
     assert "factorial_pos" not in cast.calls and len(cast.calls[4:]) == len(set(cast.calls[4:]))
-    assert statuses(site, result)["dvd_factorial (false 1)"] == "refuted"
+    assert statuses(context, result)["dvd_factorial (false 1)"] == "refuted"
     assert "disproof" not in result.solution
 
 
-async def test_a_new_plan_keeps_what_is_proved_and_leaves_out_what_is_not_needed(monkeypatch, site):
+async def test_a_new_plan_keeps_what_is_proved_and_leaves_out_what_is_not_needed(
+    monkeypatch, context
+):
     spare, hard = lemma("spare", "∀ n : Nat, f n ≠ 1"), lemma("hard", "∀ n : Nat, f n % 4 ≠ 3")
     first = plan(LARGE, spare, hard, EVEN | {"uses": ["spare", "hard"]}, proof="⟨large n, even n⟩")
     exact = lemma("closed", "∀ n : Nat, f n = 2 * n")
@@ -121,16 +123,16 @@ async def test_a_new_plan_keeps_what_is_proved_and_leaves_out_what_is_not_needed
         even=[use("check"), GIVE_UP, by("have := closed n; omega")],
     )
     with serving(monkeypatch, cast) as server:
-        result = await attempt(site, assignment(GOAL, lemma_turns=1, parallel=2))
+        result = await attempt(context, assignment(GOAL, lemma_turns=1, parallel=2))
     assert result.outcome == "proved", result.detail
     assert "Perhaps n = 7." in asked_of(server, "coordinator")[1].section("trouble")
     assert "Call `give_up` now" in asked_of(server, "even")[1].last
     assert cast.calls.count("large") == 1 and server.most_at_once <= 2
     assert "hard" not in result.solution and "spare" not in result.solution
-    assert statuses(site, result).items() >= {("hard", "retracted"), ("spare", "proved")}
+    assert statuses(context, result).items() >= {("hard", "retracted"), ("spare", "proved")}
 
 
-async def test_unsound_plans_are_refused_before_any_prover_is_paid(monkeypatch, site):
+async def test_unsound_plans_are_refused_before_any_prover_is_paid(monkeypatch, context):
     same = lemma("same", "∀ k : Nat, k ≤ f k ∧ f k % 2 = 0")
     wrapped = {"name": "Good", "text": "def Good (k : Nat) : Prop := k ≤ f k ∧ f k % 2 = 0"}
     refusals = {
@@ -148,34 +150,36 @@ async def test_unsound_plans_are_refused_before_any_prover_is_paid(monkeypatch, 
     }
     cast = Cast(coordinator=[*refusals.values(), SURRENDER])
     with serving(monkeypatch, cast) as server:
-        result = await attempt(site, assignment(GOAL))
+        result = await attempt(context, assignment(GOAL))
     for objection, asked in zip(refusals, asked_of(server, "coordinator")[1:], strict=True):
         assert objection in asked.last
     assert (result.outcome, result.solution) == ("unproved", SUMS)
     assert set(cast.calls) == {"goal", "coordinator"}
 
 
-async def test_a_plan_may_not_change_how_the_target_reads(monkeypatch, site):
+async def test_a_plan_may_not_change_how_the_target_reads(monkeypatch, context):
     unbound = Challenge("theorem goal (h : 0 < k) : k * k ≠ 2 := by\n  sorry\n", ("goal",))
     fixing = plan(proof="by decide", uses=["k"], definitions=[{"name": "k", "text": "def k := 1"}])
     with serving(monkeypatch, Cast(coordinator=[fixing, SURRENDER])) as server:
-        result = await attempt(site, assignment(unbound))
+        result = await attempt(context, assignment(unbound))
     assert "statement_mismatch" in server.asked[-1].last
     assert (result.outcome, result.solution) == ("unproved", unbound.source)
 
 
-async def test_a_false_target_is_disproved_from_a_lemma(monkeypatch, site):
+async def test_a_false_target_is_disproved_from_a_lemma(monkeypatch, context):
     source = f"namespace N\n{SUMS.replace('n ≤ f n ∧ f n % 2 = 0', 'f n < 1000')}\nend N\n"
     refutation = "fun h => absurd (h 1000) (Nat.not_lt.mpr (large 1000))"
     cast = Cast({"large": INDUCT}, coordinator=[plan(LARGE, proof=refutation, claim="disproof")])
     with serving(monkeypatch, cast):
-        result = await attempt(site, assignment(Challenge(source, ("N.goal",))))
+        result = await attempt(context, assignment(Challenge(source, ("N.goal",))))
     assert result.outcome == "refuted", result.detail
     assert "sorry\n\ntheorem goal.disproof : ¬ type_of% @goal := fun h" in result.solution
-    assert statuses(site, result) == {"large": "proved", "N.goal": "refuted"}
+    assert statuses(context, result) == {"large": "proved", "N.goal": "refuted"}
 
 
-async def test_a_prover_writes_the_skeleton_first_and_cannot_assume_its_own_goal(monkeypatch, site):
+async def test_a_prover_writes_the_skeleton_first_and_cannot_assume_its_own_goal(
+    monkeypatch, context
+):
     cast = Cast(
         {"large": INDUCT, "even": INDUCT},
         coordinator=[plan(LARGE, EVEN, uses=["large", "even"])],
@@ -184,13 +188,13 @@ async def test_a_prover_writes_the_skeleton_first_and_cannot_assume_its_own_goal
     monkeypatch.setattr("blocks.provers.blueprint.proving._SYMBOLIC_SECONDS", 0)
     hidden = SUMS.replace("n ≤ f n ∧ f n % 2 = 0", "∃ m, m = n ∧ m ≤ f n ∧ f n % 2 = 0")
     with serving(monkeypatch, cast) as server:
-        result = await attempt(site, assignment(Challenge(hidden, ("goal",))))
+        result = await attempt(context, assignment(Challenge(hidden, ("goal",))))
     assert result.outcome == "proved", result.detail
     assert cast.calls[:4] == ["goal", "coordinator", "goal", "goal"]
     assert "Rejected (illegal_axiom)" in server.asked[3].last
 
 
-async def test_proofs_made_side_by_side_are_fitted_into_one_file(monkeypatch, site):
+async def test_proofs_made_side_by_side_are_fitted_into_one_file(monkeypatch, context):
     """Both name a helper `step`, and the first one's `simp` lemma breaks the second's proof."""
     step = "theorem step (n : Nat) : f (n + 1) = f n + 2 := rfl\n"
     closed = f"@[simp] theorem closed (n : Nat) : f n = 2 * n := by\n  {INDUCT}\n"
@@ -201,14 +205,14 @@ async def test_proofs_made_side_by_side_are_fitted_into_one_file(monkeypatch, si
         even=[by(f"have := step n; clear this\n  {brittle}", step), by("simp")],
     )
     with serving(monkeypatch, cast) as server:
-        result = await attempt(site, assignment(GOAL, parallel=1))
+        result = await attempt(context, assignment(GOAL, parallel=1))
     assert result.outcome == "proved", result.detail
     retried = asked_of(server, "even")[1]
     assert "fails in the file" in retried.section("plan") and "theorem closed" in retried.opening
     assert "theorem step_2" in retried.section("solution_so_far")
 
 
-async def test_the_finished_helpers_of_a_failed_proof_become_lemmas(monkeypatch, site):
+async def test_the_finished_helpers_of_a_failed_proof_become_lemmas(monkeypatch, context):
     helpers = (
         f"theorem large (n : Nat) : n ≤ f n := by\n  {INDUCT}\ntheorem gap : f 1 = 3 := sorry\n"
     )
@@ -219,13 +223,13 @@ async def test_the_finished_helpers_of_a_failed_proof_become_lemmas(monkeypatch,
         coordinator=[plan(twin, EVEN, proof="⟨twin n, even n⟩")],
     )
     with serving(monkeypatch, cast) as server:
-        result = await attempt(site, assignment(GOAL))
+        result = await attempt(context, assignment(GOAL))
     assert result.outcome == "proved", result.detail
     assert "large (lemma, proved" in asked_of(server, "coordinator")[0].section("graph")
     assert "twin" not in cast.calls and "gap" not in result.solution
 
 
-async def test_each_target_of_a_file_gets_its_lemmas_in_its_own_scope(monkeypatch, site):
+async def test_each_target_of_a_file_gets_its_lemmas_in_its_own_scope(monkeypatch, context):
     source = (
         SUMS.replace("theorem goal", 'local notation "φ" => f\n\n/-- ∀ -/\nprivate theorem goal')
         + "\nnamespace Later\nvariable (n : Nat)\nabbrev factor : Nat := sorry\n\n"
@@ -242,24 +246,24 @@ async def test_each_target_of_a_file_gets_its_lemmas_in_its_own_scope(monkeypatc
     )
     theorems = ("_private.Solution.0.goal", "Later.second")
     with serving(monkeypatch, cast):
-        result = await attempt(site, assignment(Challenge(source, theorems, ("Later.factor",))))
+        result = await attempt(context, assignment(Challenge(source, theorems, ("Later.factor",))))
     assert result.outcome == "proved", result.detail
     marks = ["notation", "theorem large", "/-- ∀ -/", "variable", "theorem closed", "abbrev factor"]
     assert sorted(marks, key=result.solution.index) == marks
 
 
-async def test_a_target_that_is_not_plain_goes_to_one_agent(monkeypatch, site):
+async def test_a_target_that_is_not_plain_goes_to_one_agent(monkeypatch, context):
     source = SUMS.replace("theorem", '@[deprecated Nat.le_refl (since := "")]\ntheorem')
     with serving(monkeypatch, [solve(source.replace("sorry", BOTH))]):
-        result = await attempt(site, assignment(Challenge(source, ("goal",))))
+        result = await attempt(context, assignment(Challenge(source, ("goal",))))
     assert result.outcome == "proved", result.detail
-    notes = [entry.text for entry in await site.recorder.transcript(result.attempt_id)]
+    notes = [entry.text for entry in await context.recorder.transcript(result.attempt_id)]
     assert any("No lemmas can be planned" in note for note in notes)
 
 
-async def test_at_the_cap_calls_in_flight_finish_and_a_second_try_goes_on(monkeypatch, site):
+async def test_at_the_cap_calls_in_flight_finish_and_a_second_try_goes_on(monkeypatch, context):
     both_asked, capped = threading.Barrier(2, timeout=120), threading.Event()
-    say = site.recorder.transcribe
+    say = context.recorder.transcribe
 
     def watch(attempt_id, entry):
         say(attempt_id, entry)
@@ -275,17 +279,17 @@ async def test_at_the_cap_calls_in_flight_finish_and_a_second_try_goes_on(monkey
         assert capped.wait(120)
         return by(INDUCT)(asked)
 
-    monkeypatch.setattr(site.recorder, "transcribe", watch)
+    monkeypatch.setattr(context.recorder, "transcribe", watch)
     cast = Cast(coordinator=[HALVES], large=[costly, by(INDUCT)], even=[late])
     with serving(monkeypatch, cast) as server:
-        first = await attempt(site, assignment(GOAL, "first", 1.0, "memory"))
+        first = await attempt(context, assignment(GOAL, "first", 1.0, "memory"))
         assert (first.outcome, len(cast.calls)) == ("over_budget", 4)
         assert first.cost_usd == pytest.approx(server.dollars())
-        assert statuses(site, first) == {"even": "proved", "large": "open", "goal": "reduced"}
+        assert statuses(context, first) == {"even": "proved", "large": "open", "goal": "reduced"}
         assert first.verdict.unfinished and first.solution.count("sorry") == 1
-        second = await attempt(site, assignment(GOAL, "second", 1.0, "memory"))
+        second = await attempt(context, assignment(GOAL, "second", 1.0, "memory"))
         assert (second.outcome, cast.calls[4:]) == ("proved", ["large"])
 
         cast.parts["coordinator"] = [SURRENDER]
-        trial = await attempt(site, assignment(GOAL, "another trial"))
+        trial = await attempt(context, assignment(GOAL, "another trial"))
         assert (trial.outcome, trial.solution) == ("unproved", SUMS)

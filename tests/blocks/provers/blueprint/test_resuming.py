@@ -89,7 +89,7 @@ async def test_a_plan_that_was_paid_for_is_reviewed_after_an_interruption(
         await prover.work(job)
 
 
-async def test_a_second_try_fits_its_lemmas_to_a_prelude_that_has_grown(monkeypatch, site):
+async def test_a_second_try_fits_its_lemmas_to_a_prelude_that_has_grown(monkeypatch, context):
     definition, target = SUMS.split("\n\n")
     prelude = Prelude(f"{definition}\n")
     challenge = Challenge(target.replace("= 0", "= 0 ∧ f n ≠ 1"), ("goal",), prelude=prelude)
@@ -101,13 +101,13 @@ async def test_a_second_try_fits_its_lemmas_to_a_prelude_that_has_grown(monkeypa
         gap=[GIVE_UP, by(INDUCT)],
     )
     with serving(monkeypatch, cast):
-        first = await attempt(site, assignment(challenge, "first", memory="memory"))
+        first = await attempt(context, assignment(challenge, "first", memory="memory"))
         assert first.outcome == "unproved"
         [large] = [part for part in first.solution.split("\n\n") if "theorem large" in part]
         grown = prelude.then(f"{large}\ntheorem even : f 0 = 0 := rfl\n")
         before = len(cast.calls)
         second = await attempt(
-            site, assignment(replace(challenge, prelude=grown), "second", memory="memory")
+            context, assignment(replace(challenge, prelude=grown), "second", memory="memory")
         )
     assert second.outcome == "proved", second.detail
     assert cast.calls[before:] == ["coordinator", "gap"]

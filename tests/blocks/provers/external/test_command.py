@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import site
 import socket
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import uuid
 from dataclasses import replace
 from pathlib import Path
 
+import context
 import psutil
 import pytest
 from blocks.provers.harness import CommandProver
@@ -134,7 +134,7 @@ async def test_a_version_managers_shim_is_followed(job, tmp_path, monkeypatch):
 
 async def test_packages_installed_for_the_user_can_be_imported(job, tmp_path, monkeypatch):
     python = Path(sys.executable).resolve()
-    monkeypatch.setattr(site, "USER_BASE", str(tmp_path / ".local"))
+    monkeypatch.setattr(context, "USER_BASE", str(tmp_path / ".local"))
     version = "python{}.{}".format(*sys.version_info)
     write(tmp_path / ".local/lib" / version / "site-packages/mine.py", "print('mine')")
     assert await output(CommandProver(command=[str(python), "-m", "mine"]), job) == "mine"
