@@ -55,6 +55,7 @@ class Assignment:
     max_rounds: int | None = None
     max_cost: float | None = None
     plan: str = ""
+    avoid: tuple[str, ...] = ()
     prompts: Path | None = None
     #: See `Job.memory`; by default a folder under `key`.
     memory: str | None = None
@@ -231,6 +232,7 @@ class _Attempt:
             round=self.result.rounds + 1,
             feedback=self.result.verdict,
             plan=assignment.plan,
+            avoid=assignment.avoid,
             prompts=assignment.prompts,
         )
         done = asyncio.Event()

@@ -92,7 +92,7 @@ def opening(job: Job, handover: str, context_tokens: int) -> str:
         ),
         prelude=_outline(prelude, f"{challenge.source} {job.plan}", room // 2) if prelude else "",
         challenge=clipped(challenge.source, room),
-        plan=clipped(job.plan, room),
+        plan=clipped(job.guidance, room),
         your_notes=clipped(handover, room),
         solution_so_far="" if solution == challenge.source else clipped(solution, room),
         last_verdict=clipped(ruling(job.feedback)) if job.feedback and not handover else "",
@@ -103,7 +103,7 @@ def continuation(job: Job) -> str:
     """What a conversation is told when it is taken up again."""
     return "The theorem is still open. Go on from where you were.\n\n" + sections(
         setting=_allowance(job),
-        plan=clipped(job.plan),
+        plan=clipped(job.guidance),
         last_verdict=clipped(ruling(job.feedback)) if job.feedback else "",
     )
 

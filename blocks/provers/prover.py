@@ -37,6 +37,14 @@ class Job:
     plan: str = ""
     #: A folder whose prompts override the shipped ones.
     prompts: Path | None = None
+    #: Theorems that are to be cited only if no proof is found without them.
+    avoid: tuple[str, ...] = ()
+
+    @property
+    def guidance(self) -> str:
+        """The plan and what to avoid, for a prover that reads prose."""
+        names = ", ".join(f"`{name}`" for name in self.avoid)
+        return self.plan + (names and f"\nAvoid citing {names}: they are to become corollaries.")
 
     @property
     def solution(self) -> Path:

@@ -12,7 +12,6 @@ from lean.prover.prove import Effort, prove
 from warehouse.records import Entry
 
 _NAME = re.compile(r"[^\W\d][\w']*(?:\.[^\W\d][\w']*)*")
-_SHUNNED = re.compile("^Do not cite .*", re.MULTILINE)
 _MAX_NAMES = 200
 
 
@@ -39,10 +38,8 @@ class SymbolicProver(Prover):
         usual: Effort = "normal" if job.challenge.prelude else "high"
         last = usual if self.effort == "auto" else self.effort
         first: Effort = "quick" if last == "quick" else "normal"
-        named = _names_in(_SHUNNED.sub("", job.plan))
-        shunned = _names_in(" ".join(_SHUNNED.findall(job.plan)))
-        selection = Selection(axioms=job.challenge.axioms, also=named)
-        passes = [(first, replace(selection, without=shunned))] if shunned else []
+        selection = Selection(axioms=job.challenge.axioms, also=_names_in(job.plan))
+        passes = [(first, replace(selection, without=job.avoid))] if job.avoid else []
         # One hard theorem must not use up the time of the easy ones after it.
         if len(job.challenge.theorems) > 1 and first != last:
             passes.append((first, selection))

@@ -10,7 +10,7 @@ from blocks.llm.calls import BYTES_PER_TOKEN, prompt
 from blocks.llm.structured import Question, ask
 from blocks.meter import OverBudget
 from blocks.theorists.summary import foundation, listed, state
-from blocks.theorists.theorist import Conjecture, Theorist, TheoryView
+from blocks.theorists.theorist import Conjecture, Plan, Theorist, TheoryView
 from lean.errors import Fault
 from lean.syntax.statement import Unfit
 from lean.tools.tool import clipped
@@ -52,7 +52,7 @@ class Ratings(BaseModel):
     ratings: list[Rating]
 
 
-class Plan(BaseModel):
+class Planning(BaseModel):
     plan: str = Field(min_length=1)
 
 
@@ -120,10 +120,10 @@ class ClaudeTheorist(Theorist, UsesClaude):
     async def suggest(self, view: TheoryView) -> Conjecture | None:
         return await self._one(view, "main_theorem_suggester")
 
-    async def plan(self, view: TheoryView, candidate: Conjecture) -> str:
+    async def plan(self, view: TheoryView, candidate: Conjecture) -> Plan:
         subject = sections(candidate=listed(candidate))
-        answer = await self._ask(view, "main_theorem_planner", subject, Plan)
-        return answer.plan if answer else ""
+        answer = await self._ask(view, "main_theorem_planner", subject, Planning)
+        return Plan(answer.plan if answer else "")
 
     async def expand(self, view: TheoryView, main_theorem: Conjecture) -> list[Conjecture]:
         subject = sections(proved=listed(main_theorem))

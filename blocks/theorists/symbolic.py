@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from pydantic import PrivateAttr
 
-from blocks.theorists.theorist import Conjecture, Theorist, TheoryView
+from blocks.theorists.theorist import Conjecture, Plan, Theorist, TheoryView
 from lean.explore.explorer import Explorer, Progress, Proposal
 from lean.explore.queries import Queries
 from lean.runtime.user_modules import local_sources
@@ -92,8 +92,9 @@ class SymbolicTheorist(Theorist):
         found = await (await self._explorer(view)).main_theorem(_progress(view))
         return Conjecture(**asdict(found), priority="high") if found else None
 
-    async def plan(self, view: TheoryView, candidate: Conjecture) -> str:
-        return await (await self._explorer(view)).plan(_progress(view), candidate.statement)
+    async def plan(self, view: TheoryView, candidate: Conjecture) -> Plan:
+        explorer = await self._explorer(view)
+        return Plan(*await explorer.plan(_progress(view), candidate.statement))
 
     async def expand(self, view: TheoryView, main_theorem: Conjecture) -> list[Conjecture]:
         explorer = await self._explorer(view)

@@ -33,6 +33,16 @@ class Conjecture(BaseModel):
 
 
 @dataclass(frozen=True)
+class Plan:
+    """How to prove a main theorem."""
+
+    #: In prose.
+    text: str = ""
+    #: Full names of theorems that are to become its corollaries, so the proof should not cite them.
+    avoid: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Lemma:
     """A theorem of `Derived.lean`."""
 
@@ -107,8 +117,8 @@ class Theorist(Block, ABC):
         """A candidate main theorem, or none. It may be one of `view.open`."""
 
     @abstractmethod
-    async def plan(self, view: TheoryView, candidate: Conjecture) -> str:
-        """A proof plan in prose."""
+    async def plan(self, view: TheoryView, candidate: Conjecture) -> Plan:
+        """A proof plan for the candidate."""
 
     @abstractmethod
     async def expand(self, view: TheoryView, main_theorem: Conjecture) -> list[Conjecture]:

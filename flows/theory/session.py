@@ -26,7 +26,7 @@ async def hold_session(theorizing: Theorizing, provers: Provers, answers: int) -
         main, plan = theory.state.problems[session.problem_id].conjecture, session.plan
         if plan is None:
             plan = await theorizing.ask(f"plan {main.name}", lambda view: theorist.plan(view, main))
-            await theory.record(e.Planned(plan=plan))
+            await theory.record(e.Planned(plan=plan.text, avoid=plan.avoid))
         await settle(theory, provers, session.problem_id, plan)
 
     await main_theorem_session()

@@ -238,10 +238,11 @@ class Explorer:
         chosen = await self._compute(choose)
         return next(iter(await self._proposals([chosen] if chosen else [])), None)
 
-    async def plan(self, progress: Progress, statement: str) -> str:
+    async def plan(self, progress: Progress, statement: str) -> tuple[str, tuple[str, ...]]:
+        """The plan in prose, and the theorems that the proof should not cite."""
         await self._read(progress, statement)
         if not self._meanings[statement]:
-            return "Introduce the hypotheses, unfold the definitions, and use the earlier theorems."
+            return "Introduce the hypotheses, unfold the definitions, and use earlier theorems.", ()
         index, law = self._meanings[statement][0]
         setting = self._settings[index]
         theorems = self._theorems(index, progress)
@@ -263,9 +264,7 @@ class Explorer:
             steps.append(f"The theory gives {_cited(axioms)}.")
         if useful:
             steps.append(f"Earlier theorems on {naming.listed(setting, law)}: {_cited(useful)}.")
-        if parts:
-            steps.append(f"Do not cite {_cited(parts)}; they are to become its corollaries.")
-        return "\n".join(steps)
+        return "\n".join(steps), tuple(parts)
 
 
 def _cited(names: Sequence[str]) -> str:

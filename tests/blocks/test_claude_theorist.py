@@ -6,7 +6,7 @@ import pytest
 
 from blocks.meter import Meter
 from blocks.theorists.claude import ClaudeTheorist
-from blocks.theorists.theorist import Conjecture, Lemma, TheoryView
+from blocks.theorists.theorist import Conjecture, Lemma, Plan, TheoryView
 from lean.errors import BadInput
 from lean.syntax.challenge import Prelude
 from prompts.loader import load
@@ -68,7 +68,7 @@ async def test_what_is_paid_for_survives_an_outage(monkeypatch, view):
 async def test_a_server_that_ignores_the_format_is_told_it_and_may_wrap_it(monkeypatch, view):
     script = [say("Halve it."), say('For {n}:\n```json\n{"plan": "Halve {n}."}\n```\nDone.')]
     with serving(monkeypatch, script) as server:
-        assert await ClaudeTheorist().plan(view, EVEN) == "Halve {n}."
+        assert await ClaudeTheorist().plan(view, EVEN) == Plan("Halve {n}.")
     assert '"required": ["plan"]' in server.asked[1].last
 
 
@@ -97,7 +97,7 @@ async def test_a_main_theorem_brings_its_definitions_and_gets_a_plan(monkeypatch
     script = [answer(conjecture=candidate.model_dump()), answer(plan="Halve it.")]
     with serving(monkeypatch, script) as server:
         assert await ClaudeTheorist().suggest(view) == candidate
-        assert await ClaudeTheorist().plan(view, candidate) == "Halve it."
+        assert await ClaudeTheorist().plan(view, candidate) == Plan("Halve it.")
     assert candidate.definitions in server.asked[1].section("candidate")
     assert server.served[1]["cache_read_tokens"] > 0
 

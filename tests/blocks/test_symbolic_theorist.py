@@ -106,7 +106,7 @@ async def test_a_main_theorem_needs_corollaries(group, theorist, first_batch):
     view = having(group, first_batch[:14])
     main = await theorist.suggest(view)
     assert main.statement == f"{GROUP} (a b c : G), a * b = c ↔ b = a⁻¹ * c"
-    assert "two directions" in (plan := await theorist.plan(view, main))
+    assert "two directions" in (plan := (await theorist.plan(view, main)).text)
     assert "`Derived.mul_one`" in plan
     view = having(view, [main])
     assert await theorist.suggest(view) != main

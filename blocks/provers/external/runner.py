@@ -154,7 +154,7 @@ def _prompt(job: Job, sources: Sequence[Path], notes: str) -> str:
         prelude=PRELUDE if challenge.prelude else "",
         library="\n".join(map(str, sources)),
         tools=notes,
-        plan=job.plan,
+        plan=job.guidance,
         minutes_left=f"{max(job.deadline - time.monotonic(), 0) / 60:.0f}",
         verdict=f"{verdict.reason}\n{verdict.detail}" if verdict else "",
     )

@@ -1,9 +1,10 @@
 """What can happen to a theory. The journal holds these, and nothing else."""
 
+import re
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from blocks.theorists.theorist import Conjecture
 from warehouse.records import Priority
@@ -163,6 +164,17 @@ class SessionOpened(Value):
 class Planned(Value):
     kind: Literal["planned"] = "planned"
     plan: str
+    avoid: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """An entry without `avoid` has those names in its prose, on lines of a fixed form."""
+        if "avoid" in stored or not isinstance(plan := stored.get("plan"), str):
+            return stored
+        phrase = re.compile(r"^Do not cite .*\n?", re.MULTILINE)
+        names = re.findall("`([^`]+)`", "".join(phrase.findall(plan)))
+        return stored | {"plan": phrase.sub("", plan), "avoid": names} if names else stored
 
 
 Event = Annotated[

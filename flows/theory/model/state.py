@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import assert_never
 
-from blocks.theorists.theorist import Conjecture
+from blocks.theorists.theorist import Conjecture, Plan
 from flows.theory.model import events as e
 from flows.theory.model.events import Event, Passage, Problem, Theorem
 
@@ -18,7 +18,7 @@ BARREN_SEEDINGS = 3
 @dataclass(frozen=True)
 class Session:
     problem_id: str
-    plan: str | None = None
+    plan: Plan | None = None
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,8 @@ def apply(state: State, event: Event) -> State:
                 return state
             return replace(_store(state, [event.candidate]), session=Session(event.candidate.id))
         case e.Planned():
-            return replace(state, session=state.session and replace(state.session, plan=event.plan))
+            plan = Plan(event.plan, event.avoid)
+            return replace(state, session=state.session and replace(state.session, plan=plan))
         case _:
             assert_never(event)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from blocks.meter import OverBudget
 from blocks.provers.prover import Prover
+from blocks.theorists.theorist import Plan
 from flows.attempt import Assignment, Result, attempt
 from flows.theory.derived import passages, rebase
 from flows.theory.model import events as e
@@ -45,7 +46,7 @@ class Provers:
 
 
 async def settle(
-    theory: Theory, provers: Provers, problem_id: str, plan: str | None = None
+    theory: Theory, provers: Provers, problem_id: str, plan: Plan | None = None
 ) -> None:
     """Prove it, refute it, or fail. With a `plan`, it is a session's main theorem."""
     problem, is_main = theory.state.problems[problem_id], plan is not None
@@ -65,7 +66,8 @@ async def settle(
             trial=problem.tries + 1,
             max_rounds=None if is_main else _LEMMA_ROUNDS,
             max_cost=budget.dollars,
-            plan=plan or "",
+            plan=plan.text if plan else "",
+            avoid=plan.avoid if plan else (),
             prompts=theory.folder.prompts,
             memory=f"{work}/memory",
         )

@@ -26,9 +26,9 @@ theorem Other.third (l : List Nat) : l.reverse.length = l.length := by sorry -- 
 """
 
 
-async def worked(workbench, trace, folder, source, plan=""):
+async def worked(workbench, trace, folder, source, **guidance):
     challenge = await challenge_of(workbench.pool, source)
-    job = Job(challenge, folder, workbench, trace, time.monotonic() + 600, "memory", plan=plan)
+    job = Job(challenge, folder, workbench, trace, time.monotonic() + 600, "memory", **guidance)
     job.solution.write_text(source, encoding="utf-8")
     await SymbolicProver(effort="normal").work(job)
     solution = job.solution.read_text(encoding="utf-8")
@@ -53,7 +53,7 @@ async def test_a_false_theorem_in_a_namespace_is_refuted(workbench, trace, tmp_p
 async def test_a_library_lemma_that_the_plan_names_is_used(workbench, trace, tmp_path):
     source = "theorem t (a b c : Nat) : (a.gcd b).gcd c = (c.gcd b).gcd a := sorry\n"
     plan = "Use Nat.gcd_assoc and `Nat.gcd_comm`, e.g. twice; no_such_lemma may help."
-    solution, verdict = await worked(workbench, trace, tmp_path, source, plan)
+    solution, verdict = await worked(workbench, trace, tmp_path, source, plan=plan)
     assert verdict.accepted
     assert "Nat.gcd_assoc" in solution
 
@@ -64,7 +64,7 @@ async def test_a_lemma_that_the_plan_shuns_is_a_last_resort(workbench, trace, tm
         "theorem new (f : Nat → Nat) (h : ∀ x, f x = x) (a) : f (f a) = a := sorry\n"
         "axiom p : Prop\naxiom only_way : p\ntheorem other : p := sorry\n"
     )
-    plan = "Do not cite `old`, `only_way`; they are to become corollaries."
-    solution, verdict = await worked(workbench, trace, tmp_path, source, plan)
+    avoid = ("old", "only_way")
+    solution, verdict = await worked(workbench, trace, tmp_path, source, avoid=avoid)
     assert verdict.accepted
     assert (solution.count("old"), solution.count("only_way")) == (1, 2)

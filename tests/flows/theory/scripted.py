@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from blocks.provers import registry
 from blocks.provers.prover import Prover
-from blocks.theorists.theorist import Conjecture, Theorist
+from blocks.theorists.theorist import Conjecture, Plan, Theorist
 from flows.theory import options
 
 THEORY = """\
@@ -34,6 +34,7 @@ class Script:
     solutions: dict = field(default_factory=dict)
     attempted: list = field(default_factory=list)
     plans: list = field(default_factory=list)
+    avoid: tuple = ()
 
 
 SCRIPT = Script()
@@ -56,7 +57,7 @@ class ScriptedTheorist(Theorist):
         return SCRIPT.candidates.pop(0) if SCRIPT.candidates else None
 
     async def plan(self, view, candidate):
-        return f"Unfold, for {candidate.name}."
+        return Plan(f"Unfold, for {candidate.name}.", SCRIPT.avoid)
 
     async def expand(self, view, main_theorem):
         return SCRIPT.expansion
@@ -68,7 +69,7 @@ class ScriptedProver(Prover):
     async def work(self, job):
         name = job.challenge.theorems[0].removeprefix("Derived.")
         SCRIPT.attempted.append(name)
-        SCRIPT.plans.append(job.plan)
+        SCRIPT.plans.append(job.guidance)
         solve = SCRIPT.solutions.get(name, lambda job: by(BY_OMEGA)(job))
         solution = solve(job)
         job.solution.write_text(await solution if asyncio.iscoroutine(solution) else solution)

@@ -1,6 +1,7 @@
 """The policy and the fold, driven by a simulated theorist and prover."""
 
 import functools
+import json
 from dataclasses import dataclass, field
 
 from hypothesis import given, settings
@@ -176,6 +177,14 @@ def test_the_stored_events_give_the_same_state(run, _):
     stored = TypeAdapter(list[e.Event])
     replayed = stored.validate_json(stored.dump_json(run.events))
     assert functools.reduce(apply, replayed, State()) == run.state
+
+
+def test_a_plan_that_was_stored_with_its_avoided_lemmas_in_prose_means_the_same():
+    prose = "Use `a`.\nDo not cite `D.b`, `D.c`; they are to become its corollaries."
+    read = TypeAdapter(e.Event).validate_json
+    old = read(json.dumps({"kind": "planned", "plan": prose}))
+    assert (old.plan, old.avoid) == ("Use `a`.\n", ("D.b", "D.c"))
+    assert read(e.Planned(plan=prose, avoid=()).model_dump_json()).avoid == ()
 
 
 def test_the_ill_formed_and_the_known_are_declined():
