@@ -1,7 +1,6 @@
 """How many textbook laws `construct` states by itself, and how many the prover then proves.
 
-Each folder holds `Expected.lean`, and `Theory.lean` unless an example of that name ships. The
-scorer is run as `SCORER FOLDER Expected.lean` and prints `{"laws", "stated", "missing"}`.
+Each folder holds `Expected.lean`, and `Theory.lean` unless an example of that name ships.
 """
 
 import argparse
@@ -15,6 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.score import Law, score, summary
 from lean.prover.prove import prove
 from lean.runtime.pool import Pool
 from lean.runtime.project import open_project
@@ -22,6 +22,7 @@ from lean.runtime.toolchain import find_sandbox
 from lean.runtime.user_modules import compile_imports
 
 ROOT = Path(__file__).parent.parent
+THEORIES = ROOT / "benchmarks/theories"
 
 
 def output_of(*argv: str | Path, home: Path) -> dict:
@@ -51,7 +52,8 @@ async def unproved(folder: Path, expected: Path, seconds: float) -> list[str]:
     return failed
 
 
-def measure(given: Path, work: Path, options: argparse.Namespace) -> tuple[int, int, int]:
+def measure(given: Path, work: Path, options: argparse.Namespace) -> tuple[list[Law], int]:
+    """The laws with their places, and how many were not proved."""
     home, expected = work / given.name, given.resolve() / "Expected.lean"
     (folder := home / given.name).mkdir(parents=True)
     source = (
@@ -62,30 +64,35 @@ def measure(given: Path, work: Path, options: argparse.Namespace) -> tuple[int, 
     totals = output_of(
         sys.executable, "-m", "flows.cli", "construct", folder, "--json", *limits, home=home
     )
-    score = output_of(options.scorer.resolve(), folder, expected, home=home)
-    failed = asyncio.run(unproved(folder, expected, options.seconds))
-    laws = score["laws"]
+    laws = asyncio.run(score(folder, expected))
+    failed = asyncio.run(unproved(folder, expected, options.seconds)) if options.seconds else []
     print(
         f"{given.name}: {totals['theorems']} theorems ({totals['main_theorems']} main, "
-        f"{totals['dropped']} dropped), stated {score['stated']}/{laws}, "
-        f"proved {laws - len(failed)}/{laws}; not stated {score['missing']}, not proved {failed}",
+        f"{totals['refuted']} refuted, {totals['dropped']} dropped), {summary(laws)}; "
+        f"not stated {[law.name for law in laws if not law.place]}"
+        + f", not proved {failed}"
+        * bool(options.seconds),
         flush=True,
     )
-    return laws, score["stated"], laws - len(failed)
+    return laws, len(failed)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    everything = sorted((ROOT / "benchmarks/theories").iterdir())
-    parser.add_argument("folders", nargs="*", type=Path, default=everything)
-    parser.add_argument("--scorer", type=Path, required=True)
-    parser.add_argument("--max-time", default="2m")
-    parser.add_argument("--max-theorems", default="60")
-    parser.add_argument("--seconds", type=float, default=30, help="for the prover, on each law")
+    parser.add_argument("theories", nargs="*", help="folders, or names in benchmarks/theories")
+    parser.add_argument("--max-time", default="3m")
+    parser.add_argument("--max-theorems", default="80")
+    parser.add_argument(
+        "--seconds", type=float, default=0, help="also give the prover this long on each law"
+    )
     parser.add_argument("--keep", type=Path, help="a new folder for the theories and their logs")
     options = parser.parse_args()
+    chosen = [Path(it) if Path(it).is_dir() else THEORIES / it for it in options.theories]
+    if lacking := [str(it) for it in chosen if not (it / "Expected.lean").exists()]:
+        parser.error(f"no Expected.lean in {', '.join(lacking)}")
     with tempfile.TemporaryDirectory() as scratch:
         work = (options.keep or Path(scratch)).resolve()
-        rows = [measure(folder, work, options) for folder in options.folders]
-    laws, stated, proved = map(sum, zip(*rows, strict=True))
-    print(f"stated {stated}/{laws}, proved {proved}/{laws}")
+        rows = [measure(folder, work, options) for folder in chosen or sorted(THEORIES.iterdir())]
+    laws = [law for found, _ in rows for law in found]
+    proved = len(laws) - sum(failed for _, failed in rows)
+    print(summary(laws) + f", proved {proved}/{len(laws)}" * bool(options.seconds))
