@@ -30,6 +30,17 @@ _LONG_PROOF = 6
 _STYLES = ((False, False), (True, False), (True, True))
 
 
+def _write(
+    derivation: Derivation, names: tuple[str, ...], _: object
+) -> tuple[Layout, list[list[str]]] | None:
+    layout = lay_out(derivation)
+    writers = (Writer(derivation.vocabulary, names, *style) for style in _STYLES)
+    try:
+        return layout, [writer.write(layout) for writer in writers]
+    except Unwritable:
+        return None
+
+
 class Search:
     """What it has found or tried stays known from one level to the next."""
 
@@ -198,15 +209,7 @@ class Search:
         return None
 
     async def _written(self, goal: Goal, derivation: Derivation) -> list[str] | None:
-        def write(_: object) -> tuple[Layout, list[list[str]]] | None:
-            layout = lay_out(derivation)
-            writers = (Writer(derivation.vocabulary, goal.locals, *style) for style in _STYLES)
-            try:
-                return layout, [writer.write(layout) for writer in writers]
-            except Unwritable:
-                return None
-
-        if not (written := await searched(write, 0)):
+        if not (written := await searched(partial(_write, derivation, goal.locals), 0)):
             return None
         layout, scripts = written
         if scripts[0] == ["exact rfl"]:

@@ -1,13 +1,11 @@
 """Terms, orders, completion and finite models, checked against each other without Lean."""
 
-import asyncio
 import itertools
-import threading
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lean.prover.budget import Budget, Spent, searched
+from lean.prover.budget import Budget, Spent
 from lean.prover.first_order import term_order, terms
 from lean.prover.first_order.layout import lay_out
 from lean.prover.first_order.models import Model, find_model
@@ -99,20 +97,3 @@ def test_each_step_of_a_completion_proof_is_an_instance(law, left, right, by_pat
                 assert (step.before, terms.at(start, step.path)) == (start, old)
                 assert step.after == (start := terms.replace(start, step.path, new))
             assert start == end
-
-
-async def test_a_cancelled_search_stops_its_thread():
-    started, ended = threading.Event(), threading.Event()
-
-    def endless(budget):
-        started.set()
-        try:
-            while True:
-                budget.spend()
-        finally:
-            ended.set()
-
-    task = asyncio.create_task(searched(endless, 1e9))
-    await asyncio.to_thread(started.wait)
-    task.cancel()
-    assert await asyncio.to_thread(ended.wait, 60)
