@@ -125,6 +125,8 @@ def _outcome(found: dict[str, Any]) -> str:
     if found["goals"]:
         return "\n".join(["leaves:", *found["goals"], *found["messages"]])
     ending = "leaves a `sorry` behind." if found["sorried"] else "closes the goal."
+    if found["unproved"]:
+        ending += f" It cites what still rests on a `sorry`: {', '.join(found['unproved'])}."
     if found["recursive"]:
         ending += " It calls the theorem itself, which is valid only if the recursion ends."
     return "\n".join([ending, *found["messages"]])

@@ -92,6 +92,31 @@ async def test_tactics_reach_a_sorry_in_a_term_by_its_column(use):
     assert "List.length_reverse" in await use("try_tactics", line=14, tactics=["exact?"])
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "theorem t (a b : Nat) : a * a ≤ b := by\n  sorry",
+        "@[simp] theorem t (a b : Nat) : a * a ≤ b := sorry",
+        "def u (a b : Nat) : { n // n ≤ b } := ⟨a * a, t⟩ where\n  t : a * a ≤ b := by sorry",
+    ],
+)
+async def test_a_tactic_cannot_cite_the_declaration_that_it_proves(use, workspace, source):
+    workspace.main.write_text(source)
+    tactics = ["exact _root_.t a b", "exact _root_.u.t a b", "exact (_root_.u a b).2", "simp"]
+    assert "closes" not in await use("try_tactics", tactics=[*tactics, "exact?"])
+
+
+async def test_tactics_see_the_statements_matcher_and_say_what_rests_on_a_sorry(use, workspace):
+    workspace.main.write_text(
+        "theorem early : False := sorry\nopen Classical in\n"
+        "theorem t (n : Nat) (p : Prop) : 0 < match n with | 0 => 1 | k + 1 => k + 2 := by sorry"
+    )
+    tactics = ["split <;> omega", "have : Decidable p := inferInstance\ncases n <;> simp"]
+    said = await use("try_tactics", line=3, tactics=[*tactics, "exact early.elim"])
+    assert said.count("closes the goal.") == 3, said
+    assert said.count("rests on") == 1 and said.endswith("rests on a `sorry`: early.")
+
+
 async def test_a_tactic_that_runs_away_does_not_take_the_others_with_it(use):
     loop = "set_option maxRecDepth 30 in simp only [← Nat.add_zero (double _)]"
     said = await use("try_tactics", tactics=[loop, "rfl"])

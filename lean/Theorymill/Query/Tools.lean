@@ -30,17 +30,42 @@ private def runTactic (hole : Hole) (block : String) (plain : Bool) : TermElabM 
   Term.withoutErrToSorry <| Term.withSynthesize <|
     Tactic.run hole.goal (Tactic.withoutRecover (Tactic.evalTactic stx[1]))
 
-/-- What `block`, a `by` block, does to the goal of `hole`. -/
-private def outcome (hole : Hole) (block : String) (plain : Bool) : TermElabM Json := do
+/-- Bring in what Lean made for the statement or the proof so far, such as a matcher. -/
+private partial def carryOver (after : Environment) (name : Name) : CoreM Unit := do
+  if (← getEnv).contains name then return
+  let some info := after.find? name | return
+  info.getUsedConstantsAsSet.toArray.forM fun used => unless used == name do carryOver after used
+  match info with
+  | .defnInfo value => addDecl (.defnDecl value)
+  | _ => addDecl (.axiomDecl ⟨info.toConstantVal, false⟩)
+  if let some matcher := Meta.getMatcherInfoCore? after name then
+    modifyEnv (Meta.Match.Extension.addMatcherInfo · name matcher)
+    setReducibleAttribute name
+  enableRealizationsForConst name
+
+/-- The hole's own environment is the one after its command, where the theorem is there to cite. -/
+private def enter (before : Environment) (hole : Hole) : MetaM Unit := do
   let context := hole.context
-  setEnv context.env.unlockAsync
+  setEnv (before.unlockAsync.setExporting context.env.isExporting)
   setMCtx context.mctx
+  for opened in context.openDecls do
+    if let .simple name _ := opened then activateScoped name
+  let goal ← hole.goal.getDecl
+  let terms := goal.lctx.foldl (init := #[goal.type]) fun terms it =>
+    terms.push it.type ++ it.value?.toArray
+  for term in terms do (← instantiateMVars term).getUsedConstants.forM (carryOver context.env ·)
+
+/-- What `block`, a `by` block, does to the goal of `hole`. -/
+private def outcome (before : Environment) (hole : Hole) (block : String) (plain : Bool) :
+    TermElabM Json := do
+  let context := hole.context
   -- Names that the proof around the hole cannot have used.
   setNGen { namePrefix := `_try }
   let inScope (core : Core.Context) := { core with
     currNamespace := context.currNamespace, openDecls := context.openDecls }
   withTheReader Core.Context inScope <| withOptions (fun _ => Elab.async.set context.options false) <|
     Term.withDeclName (context.parentDecl?.getD .anonymous ++ `_try) do
+      enter before hole
       let goals ← tryCatchRuntimeEx (runTactic hole block plain) fun error => do
         logError error.toMessageData
         return []
@@ -52,16 +77,19 @@ private def outcome (hole : Hole) (block : String) (plain : Bool) : TermElabM Js
         ("goals", toJson (← goals.mapM fun goal => toString <$> Meta.ppGoal goal)),
         ("failed", messages.any (·.severity matches .error)),
         ("sorried", proof.hasSorry),
+        ("unproved", toJson (← proof.getUsedConstants.filterM fun used =>
+          pure (used != ``sorryAx) <&&> return (← collectAxioms used).contains ``sorryAx)),
         ("recursive", proof.hasAnyFVar fun used => (locals.find? used).any (·.isAuxDecl)),
         ("messages", toJson (← messages.mapM (·.data.toString)))]
 
 def tactics : Query := fun source arguments => do
-  let holes ← source.steps.flatMapM (·.holes)
-  let some hole := holes[← argument Nat arguments "hole"]? | throwError "There is no such `sorry`."
+  let holes ← source.steps.flatMapM fun step => return (← step.holes).map (step.before.env, ·)
+  let some (env, hole) := holes[← argument Nat arguments "hole"]?
+    | throwError "There is no such `sorry`."
   let plain ← argument Bool arguments "plain"
   let before ← get
   .arr <$> (← argument (Array String) arguments "blocks").mapM fun block => do
-    let result ← liftTermElabM (outcome hole block plain)
+    let result ← liftTermElabM (outcome env hole block plain)
     set before
     return result
 
