@@ -16,13 +16,17 @@ from lean.judge import prelude
 from lean.judge.case import Case
 from lean.judge.clock import DEFAULT_TIMEOUT, Clock, our_own
 from lean.judge.finding import Finding, finding, printable, unreadable
-from lean.judge.pool import Processes
-from lean.judge.process import CHECKER, ELABORATOR, Died, Exhausted, Reply
+from lean.judge.process import CHECKER, ELABORATOR, Died, Exhausted, Process, Reply
 from lean.judge.verdict import Verdict
+from lean.runtime.process_pool import ProcessPool
 from lean.runtime.programs import fingerprint
 from lean.runtime.project import Project
 from lean.syntax.challenge import Challenge
 
+#: How many processes may wait for work.
+MAX_IDLE = 6
+#: A busy process is usually free again sooner than another has loaded the library.
+_PATIENCE = 2.0
 _CHALLENGES_KEPT = 256
 _NO_PRELUDE = (
     "A `prelude` file could redefine what the kernel takes for granted. "
@@ -35,7 +39,7 @@ class Judge:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.processes = Processes(project.memory_mb)
+        self.processes = ProcessPool[Process](MAX_IDLE, project.memory_mb, patience=_PATIENCE)
         self._slots = asyncio.Semaphore(max(4, os.cpu_count() or 1))
         self._freezing = asyncio.Semaphore(2)
         self._frozen: dict[str, asyncio.Task[bytes]] = {}
@@ -65,7 +69,7 @@ class Judge:
     async def ready(self) -> None:
         """Wait for the end of what `expect` began."""
         await asyncio.gather(*map(asyncio.shield, self._frozen.values()), return_exceptions=True)
-        await self.processes.loaded()
+        await asyncio.gather(*(each.loaded() for each in self.processes), return_exceptions=True)
 
     async def rule(
         self,

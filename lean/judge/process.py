@@ -131,6 +131,9 @@ class Process:
         killed = any(code in (-each, 128 + each) for each in _FROM_OUTSIDE)
         raise Died(f"It ended with status {code}. {child.stderr[-500:]}".strip(), killed)
 
+    async def settle(self) -> None:
+        """A request cannot be cancelled: the process is of no more use."""
+
     async def close(self) -> None:
         self._loading.cancel()
         await asyncio.gather(self._loading, return_exceptions=True)

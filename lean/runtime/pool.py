@@ -1,16 +1,16 @@
-"""A pool of warm, sandboxed Lean workers."""
+"""Checks and queries, on warm, sandboxed Lean workers."""
 
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from lean.errors import Fault
 from lean.runtime.check import Check, Hole, Message, Status
+from lean.runtime.process_pool import ProcessPool
 from lean.runtime.project import Project
 from lean.runtime.worker import Worker, WorkerDied
 from lean.syntax.challenge import Prelude
@@ -37,26 +37,20 @@ class Pool:
 
     def __init__(self, project: Project, size: int) -> None:
         self.project = project
-        self._size = size
-        self._slots = asyncio.Semaphore(size)
-        self._workers: set[Worker] = set()
-        self._idle: list[Worker] = []
-        self._returning: set[asyncio.Task[None]] = set()
+        self._workers = ProcessPool[Worker](size, project.memory_mb, bounded=True)
 
     async def __aenter__(self) -> Pool:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for task in self._returning:
-            task.cancel()
-        await asyncio.gather(*(worker.close() for worker in self._workers))
+        await self._workers.close()
 
     def private(self) -> Pool:
         """A pool of one worker that nobody else has used or will use."""
         return Pool(self.project, 1)
 
     def memory_mb(self) -> float:
-        return sum(worker.memory_mb() for worker in self._workers)
+        return self._workers.memory_mb()
 
     async def check(
         self,
@@ -94,7 +88,7 @@ class Pool:
             "arguments": arguments,
         }
         imports = (prelude.module, *header(prelude.header)) if prelude else header(source)
-        async with self._lease(imports) as worker:
+        async with self._workers.shared(imports, lambda: Worker(self.project)) as worker:
             await worker.prepare(source, prelude)
             started = time.perf_counter()
             status: Status
@@ -108,45 +102,6 @@ class Pool:
             else:
                 return _answer(reply, time.perf_counter() - started)
             return Answer(Check(status, time.perf_counter() - started), None)
-
-    @contextlib.asynccontextmanager
-    async def _lease(self, imports: tuple[str, ...]) -> AsyncIterator[Worker]:
-        await self._slots.acquire()
-        # The one used last is the likeliest to remember the beginning of this source.
-        matching = (each for each in reversed(self._idle) if each.imports == imports)
-        worker = next((each for each in matching if each.usable), None)
-        evicted = None
-        if worker:
-            self._idle.remove(worker)
-        else:
-            if self._idle and len(self._workers) >= self._size:
-                evicted = min(self._idle, key=lambda each: each.usable)
-                self._idle.remove(evicted)
-            self._workers.add(worker := Worker(self.project, imports))
-        try:
-            if evicted:
-                await self._retire(evicted)
-            yield worker
-        finally:
-            # In the background, so that a cancelled caller need not wait for Lean to stop.
-            task = asyncio.create_task(self._take_back(worker))
-            self._returning.add(task)
-            task.add_done_callback(self._returning.discard)
-            await asyncio.sleep(0)
-
-    async def _take_back(self, worker: Worker) -> None:
-        try:
-            await worker.settle()
-            if worker.usable:
-                self._idle.append(worker)
-            else:
-                await self._retire(worker)
-        finally:
-            self._slots.release()
-
-    async def _retire(self, worker: Worker) -> None:
-        self._workers.discard(worker)
-        await worker.close()
 
 
 def _answer(reply: dict[str, Any], seconds: float) -> Answer:

@@ -27,11 +27,11 @@ class WorkerDied(Exception):
 
 
 class Worker:
-    """It imports once, so it serves only sources with the same `imports`."""
+    """It imports once, so it serves only sources with the same header."""
 
-    def __init__(self, project: Project, imports: tuple[str, ...]) -> None:
-        self.imports = imports
+    def __init__(self, project: Project) -> None:
         self.project = project
+        self.requests = 0
         self._stack = contextlib.AsyncExitStack()
         self._child: Child | None = None
         self._parts: set[str] = set()
@@ -68,6 +68,7 @@ class Worker:
                     source=prelude.header if prelude else source,
                     module=prelude.module if prelude else "Solution",
                     settings=self.project.settings,
+                    own=list(map(str, self.project.own(self.project.lean_path))),
                 )
             for part in prelude.parts(after=self._parts) if prelude else ():
                 parent = part.parent and part.parent.key
@@ -94,6 +95,7 @@ class Worker:
         self._tag = tag.encode()
         line = json.dumps(request | {"tag": tag}, ensure_ascii=False) + "\n"
         self._owed = True
+        self.requests += 1
         self._child.stdin.write(line.encode(errors="replace"))
         return await self._reply()
 

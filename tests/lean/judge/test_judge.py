@@ -9,8 +9,9 @@ import psutil
 import pytest
 
 from lean.errors import BadInput, Fault
-from lean.judge import pool, process
-from lean.judge.judge import Judge
+from lean.judge import process
+from lean.judge.judge import MAX_IDLE, Judge
+from lean.runtime.process_pool import MAX_AHEAD
 from lean.syntax.challenge import Challenge
 from lean.syntax.source import MAX_SOURCE_BYTES
 from tests.processes import gone, until
@@ -221,7 +222,7 @@ async def test_a_crash_of_the_checker_is_a_fault_and_the_judge_recovers(project)
         await judge.ready()
         (checker,) = set(programs("Judge.Checker")) - set(before)
         checker.suspend()
-        (held,) = [each for each in judge.processes._keys if each.module == process.CHECKER]
+        (held,) = [each for each in judge.processes if each.module == process.CHECKER]
         ruling = asyncio.create_task(judge.rule(SWAP, PROOF))
         await until(lambda: not held.usable)
         checker.kill()
@@ -233,9 +234,9 @@ async def test_a_crash_of_the_checker_is_a_fault_and_the_judge_recovers(project)
 async def test_processes_stay_bounded_and_end_with_the_judge(project):
     before = set(programs("Theorymill.Judge"))
     async with Judge(project) as judge:
-        for index in range(3 * pool.MAX_IDLE):
+        for index in range(3 * MAX_IDLE):
             judge.expect(replace(SWAP, solution_module=f"Solution{index}"))
         await judge.ready()
         started = set(programs("Theorymill.Judge")) - before
-        assert len(started) == pool.MAX_AHEAD + 2
+        assert len(started) == MAX_AHEAD + 2
     await gone(started)

@@ -84,7 +84,7 @@ async def test_a_part_that_does_not_check_is_bad_input(judge, part):
 
 async def test_a_ruling_does_not_go_over_the_prelude_again(judge):
     def requests():
-        return sum(process.requests for process in judge.processes._keys)
+        return sum(process.requests for process in judge.processes)
 
     prelude, costs = PRELUDE, []
     for index in range(30):
