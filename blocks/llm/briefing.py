@@ -65,8 +65,7 @@ def _outline(prelude: Prelude, focus: str, room: int) -> str:
 
 def _own_imports(source: str, project: Project) -> str:
     """The user's own short modules that `source` imports, such as `Theory.lean`."""
-    folders = [*project.lean_path, *project.source_path]
-    folders = [folder for folder in folders if ".lake" not in folder.parts]
+    folders = project.own((*project.lean_path, *project.source_path))
     files = (folder / module_path(module) for module in imports(source) for folder in folders)
     short = (file for file in files if file.is_file() and file.stat().st_size <= _THEORY_CHARS)
     return "\n\n".join(dict.fromkeys(f"-- {file.name}\n{read_text(file)}" for file in short))

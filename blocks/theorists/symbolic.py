@@ -27,10 +27,7 @@ def _progress(view: TheoryView) -> Progress:
 
 
 def _queries(view: TheoryView) -> Queries:
-    project = view.lean.project
-    own = [path for path in project.source_path if ".lake" not in path.parts]
-    folders = [path for path in own if path.is_relative_to(project.root)] or [project.root]
-    modules = (*local_sources(view.theory, tuple(folders)), view.module)
+    modules = (*local_sources(view.theory, view.lean.project.own_source_path), view.module)
     return Queries(view.lean.pool, view.prelude, modules)
 
 

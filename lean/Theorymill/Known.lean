@@ -1,4 +1,4 @@
-import Lean
+import Theorymill.Own
 
 /-! Whether a statement says nothing new: it is trivial, or an instance of a known theorem. -/
 
@@ -6,15 +6,12 @@ open Lean Meta
 
 namespace Theorymill.Known
 
-/-- How many imported constants are looked at. The user's own modules are the last imported. -/
-private def importedLimit := 4000
+/-- How many of the user's constants are looked at: the latest. -/
+private def limit := 20000
 
-private def candidates (env : Environment) : Array ConstantInfo := Id.run do
-  let mut found := #[]
-  for (module, data) in (env.header.moduleNames.zip env.header.moduleData).reverse do
-    if found.size > importedLimit || [`Init, `Std, `Lean].contains module.getRoot then break
-    found := found ++ data.constants
-  return env.constants.map₂.foldl (init := found) fun found _ info => found.push info
+private def candidates (env : Environment) : Array ConstantInfo :=
+  let own := ownConstants env
+  own.extract (own.size - limit)
 
 /-- A quick test that spares almost all unification: bound variables match anything. -/
 private def resembles (pattern term : Expr) : Bool :=

@@ -1,4 +1,5 @@
 import Theorymill.Holes
+import Theorymill.Own
 import Theorymill.Plain
 import Theorymill.Query.Blueprint
 import Theorymill.Query.Freeze
@@ -131,7 +132,8 @@ def handle (memory : Memory) (request : Json) (running : Running) : IO (Memory �
   | "import" =>
     let module ← argument String request "module"
     let point ← loadHeader input module.toName (← argument Settings request "settings")
-    return ({ imported := point.state }, Json.mkObj [])
+    let env ← markOwn point.state.env (← argument (Array String) request "own")
+    return ({ imported := some { point.state with env } }, Json.mkObj [])
   | "extend" => extend memory request input running
   | _ => check memory request input running
 

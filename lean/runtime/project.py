@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,6 +26,8 @@ class Project:
     #: Folders of compiled modules and of their sources, beside the toolchain's own.
     lean_path: tuple[Path, ...] = ()
     source_path: tuple[Path, ...] = ()
+    #: Those of them that belong to other packages than the project's.
+    dependencies: frozenset[Path] = frozenset()
     options: Mapping[str, bool | int | str] = field(default_factory=dict)
     #: Native code that the libraries' tactics need.
     dynlibs: tuple[Path, ...] = ()
@@ -51,6 +53,14 @@ class Project:
         """The same, for the `lean` command."""
         options = [f"-D{name}={_word(value)}" for name, value in self.options.items()]
         return options + [f"--load-dynlib={path}" for path in self.dynlibs]
+
+    def own(self, folders: Iterable[Path]) -> tuple[Path, ...]:
+        """Those of `lean_path` or `source_path` that hold the user's own modules."""
+        return tuple(folder for folder in folders if folder not in self.dependencies)
+
+    @property
+    def own_source_path(self) -> tuple[Path, ...]:
+        return self.own(self.source_path) or (self.root,)
 
     def with_library(self, compiled: Path) -> Project:
         return replace(self, lean_path=(compiled, *self.lean_path))
@@ -117,11 +127,10 @@ async def open_project(
     done = await project.lake("env")
     if done.code:
         raise BadInput(f"Lake cannot read the project in {root}:\n{done.output}")
-    return replace(
-        project,
-        lean_path=lake_paths(done.stdout, "LEAN_PATH", project),
-        source_path=lake_paths(done.stdout, "LEAN_SRC_PATH", project),
-    )
+    compiled = lake_paths(done.stdout, "LEAN_PATH", project)
+    sources = lake_paths(done.stdout, "LEAN_SRC_PATH", project)
+    others = frozenset(folder for folder in (*compiled, *sources) if lake_root(folder) != root)
+    return replace(project, lean_path=compiled, source_path=sources, dependencies=others)
 
 
 def lake_paths(lake_env: str, variable: str, project: Project) -> tuple[Path, ...]:

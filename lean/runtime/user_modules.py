@@ -60,8 +60,7 @@ async def compile_file(project: Project, file: Path, scratch: Path) -> Compiled:
     project, module = await project.prepared(file)
     packages = project.root / ".lake"
     editable = tuple(path for path in project.source_path if not path.is_relative_to(packages))
-    own = tuple(path for path in editable if path.is_relative_to(project.root))
-    sources = local_sources(source, own or (project.root,)) | {module or file.stem: source}
+    sources = local_sources(source, project.own_source_path) | {module or file.stem: source}
     unpinned = local_sources(source, editable)
     if module is None:
         pending = {file.stem: source} if project.is_lake else sources

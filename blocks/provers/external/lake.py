@@ -42,10 +42,9 @@ def furnish(workspace: Path, library: Path, project: Project, challenge: Challen
     _link((entry for folder in project.lean_path for entry in folder.glob("*")), library / _BUILT)
 
     prelude = challenge.prelude.source if challenge.prelude else ""
-    dependencies = tuple(path for path in project.source_path if not _is_own(path, project))
-    own = tuple(path for path in project.source_path if _is_own(path, project))
+    dependencies = tuple(path for path in project.source_path if path in project.dependencies)
     # Of the project's own sources only what the challenge imports: the rest may hold answers.
-    imported = local_sources(prelude + challenge.source, own or (project.root,))
+    imported = local_sources(prelude + challenge.source, project.own_source_path)
     for module, text in imported.items():
         file = library / module_path(module)
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -83,10 +82,6 @@ def furnish(workspace: Path, library: Path, project: Project, challenge: Challen
         visible=(*project.readable, *dependencies),
         imported=imported,
     )
-
-
-def _is_own(path: Path, project: Project) -> bool:
-    return path.is_relative_to(project.root) and ".lake" not in path.relative_to(project.root).parts
 
 
 def _link(entries: Iterable[Path], folder: Path) -> None:

@@ -13,7 +13,7 @@ from flows.concurrency import for_each
 from flows.sweep.suites.suite import SuiteProblem
 from lean.errors import BadInput
 from lean.runtime.pool import Pool
-from lean.runtime.project import Project, lake_root
+from lean.runtime.project import Project
 from lean.runtime.user_modules import compile_imports, local_sources
 from lean.syntax.challenge import Challenge
 from lean.syntax.source import header, imports, module_path
@@ -32,7 +32,7 @@ class Posed:
 
 def own_sources(project: Project) -> Callable[[str], dict[str, str]]:
     """For a source, the modules of the project itself that it imports, directly or not."""
-    folders = _own(project, project.source_path) or (project.root,)
+    folders = project.own_source_path
     of_imports = functools.cache(lambda modules: local_sources(_importing(modules), folders))
     return lambda source: of_imports(tuple(imports(source)))
 
@@ -149,18 +149,13 @@ async def _challenges(
     return found
 
 
-def _own(project: Project, paths: Iterable[Path]) -> tuple[Path, ...]:
-    """Those that belong to the project itself rather than to a dependency."""
-    return tuple(path for path in paths if not project.is_lake or lake_root(path) == project.root)
-
-
 def _showing_only(project: Project, sources: dict[str, str], folder: Path) -> Project:
     """The dependencies as they are, and of the project's own modules only those in `sources`.
 
     The rest are the problems themselves, sorried or already solved, and whatever else lies there.
     """
     folder.mkdir()
-    own = _own(project, project.lean_path)
+    own = project.own(project.lean_path)
     for module, source in sources.items():
         path = module_path(module)
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -169,7 +164,7 @@ def _showing_only(project: Project, sources: dict[str, str], folder: Path) -> Pr
             if (file := built / path.with_suffix(suffix)).exists():
                 shutil.copy(file, (folder / path).with_suffix(suffix))
     shown = (folder,) if sources else ()
-    hidden = {*own, *_own(project, project.source_path)}
+    hidden = {*own, *project.own(project.source_path)}
 
     def visible(paths: tuple[Path, ...]) -> tuple[Path, ...]:
         outside = (path for path in paths if not project.root.is_relative_to(path))

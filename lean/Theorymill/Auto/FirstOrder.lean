@@ -1,4 +1,4 @@
-import Lean
+import Theorymill.Own
 
 /-! Reads Lean terms and propositions as many-sorted first-order ones, in the JSON form of
 `lean/prover/first_order/terms.py`. Types, instances, functions and structures of operations are *parameters*:
@@ -41,15 +41,6 @@ def maxSorts := 64
 def attempt (action : M α) : M (Option α) := do
   let before ← get
   try some <$> action catch _ => set before; pure none
-
-private def libraries : List Name := [`Init, `Std, `Lean, `Lake, `Mathlib, `Batteries, `Aesop, `Qq,
-  `Plausible, `ProofWidgets, `ImportGraph, `LeanSearchClient, `Cli]
-
-def isLibrary (module : Name) : Bool := libraries.contains module.getRoot
-
-/-- Whether the user declared it, in this file or in a module of theirs. -/
-def isOwn (env : Environment) (name : Name) : Bool :=
-  (env.getModuleIdxFor? name).all fun index => !isLibrary env.header.modules[index.toNat]!.module
 
 def isParameterType (type : Expr) : MetaM Bool := do
   let type ← whnfR type

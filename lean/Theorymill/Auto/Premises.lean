@@ -37,7 +37,7 @@ partial def Selection.permits (selection : Selection) (env : Environment) (name 
   modify (·.insert name true)
   let permitted ← match env.find? name with
     | some (.axiomInfo _) =>
-      pure (selection.axioms.elim (name != ``sorryAx) (·.contains name.toString))
+      pure (!isAxiom env name || selection.axioms.elim (name != ``sorryAx) (·.contains name.toString))
     | some info =>
       let used := (info.value? (allowOpaque := true)).filter fun _ => isOwn env name
       (used.elim #[] Expr.getUsedConstants).allM (selection.permits env)
@@ -179,10 +179,7 @@ def definingPremises (names : Array Name) : M (Array Premise) :=
 /-- The theorems and axioms that the user wrote. -/
 def ownTheorems : MetaM (Array ConstantInfo) := do
   let env ← getEnv
-  let mut all := env.constants.map₂.foldl (init := #[]) fun found _ info => found.push info
-  for module in env.header.modules, data in env.header.moduleData do
-    unless isLibrary module.module do all := all ++ data.constants
-  all.filterM fun info => do
+  (ownConstants env).filterM fun info => do
     let name := info.name
     unless info matches .thmInfo _ | .axiomInfo _ do return false
     let hidden := isPrivateName name && (env.getModuleIdxFor? name).isSome
