@@ -88,7 +88,7 @@ async def prove(
                     opened.recorder, folder, lean.judge, challenge, timeout
                 )
                 spent = await opened.recorder.spent(earlier.attempt_id) if earlier else 0.0
-                _announce(challenge.theorems, earlier, cap if worker.paid else None, spent)
+                _announce(challenge.targets, earlier, cap if worker.paid else None, spent)
                 assignment = Assignment(
                     key=f"{folder}/{trial}",
                     problem=path.stem,
@@ -125,11 +125,11 @@ async def _next_trial(
 
 
 def _announce(
-    theorems: tuple[str, ...], earlier: Result | None, cap: float | None, spent: float
+    targets: tuple[str, ...], earlier: Result | None, cap: float | None, spent: float
 ) -> None:
     if earlier and earlier.final:
         print("An earlier run settled this file.", file=sys.stderr)
         return
     doing = "Going on with" if earlier else "Proving"
     money = "" if cap is None else f" The cap is ${cap:.2f}, of which ${spent:.2f} is spent."
-    print(f"{doing} {', '.join(theorems)}.{money}", file=sys.stderr)
+    print(f"{doing} {', '.join(targets)}.{money}", file=sys.stderr)

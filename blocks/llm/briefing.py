@@ -79,8 +79,8 @@ def opening(job: Job, handover: str, context_tokens: int) -> str:
     solution = job.solution.read_text(encoding="utf-8")
     setting = [
         f"Lean {project.toolchain.version}.",
-        f"Theorems to prove: {', '.join(challenge.theorems)}.",
-        *(f"Definition to fill in: {name}." for name in challenge.definitions),
+        f"Theorems to prove: {', '.join(challenge.theorems) or 'none'}.",
+        *(f"Fill the sorries of {name}, and keep the rest." for name in challenge.definitions),
         f"Permitted axioms: {', '.join(challenge.axioms) or 'none'}.",
         _allowance(job),
     ]

@@ -58,6 +58,7 @@ class Case:
         """A hash of all that a solution is held to, apart from the library."""
         challenge = self.challenge
         named = [challenge.theorems, challenge.definitions, challenge.axioms, challenge.module]
+        named += ["blanks"] * challenge.has_blanks
         options = [module.options for module in self.asked.modules]
         return digest(json.dumps([self.asked.digest, self.after, options, *named]))
 
@@ -130,6 +131,8 @@ class Case:
             "roots": self._roots,
             "required": self._roots,
             "plain": challenge.prelude is not None,
+            "blanks": challenge.has_blanks,
+            "unfolded": [],
             "contained": False,
             "whole": False,
         }
@@ -143,6 +146,8 @@ class Case:
             "file": str(self.offered.main.path),
             "roots": [*self._roots, *disproofs],
             "required": [],
+            "blanks": False,
+            "unfolded": self.challenge.definitions if self.challenge.has_blanks else [],
             "plain": self.whole,
             "contained": self.contained and self.challenge.prelude is not None,
             "whole": self.whole,
@@ -155,10 +160,11 @@ class Case:
             "theorems": self.challenge.theorems,
             "definitions": self.challenge.definitions,
             "axioms": self.challenge.axioms,
+            "blanks": self.challenge.has_blanks,
             "whole": self.whole,
             "disproof": self.disproof,
         }
 
     @property
     def _roots(self) -> list[str]:
-        return [*self.challenge.theorems, *self.challenge.definitions, *self.challenge.axioms]
+        return [*self.challenge.targets, *self.challenge.axioms]

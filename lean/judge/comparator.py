@@ -16,6 +16,7 @@ from lean.errors import BadInput, Fault
 from lean.judge.case import Case
 from lean.judge.clock import DEFAULT_TIMEOUT, Clock
 from lean.judge.finding import Finding, printable, unreadable
+from lean.judge.judge import Judge
 from lean.judge.process import Exhausted
 from lean.judge.sources import Module
 from lean.judge.verdict import Reason, Verdict
@@ -85,7 +86,7 @@ async def rule(
 
 
 async def hear(comparator: Comparator, case: Case, timeout: float = DEFAULT_TIMEOUT) -> Verdict:
-    if not (case.challenge.theorems or case.challenge.definitions):
+    if not case.challenge.targets:
         raise BadInput("The challenge names no theorem, so any solution would pass. Name one.")
     if flaw := unreadable(case.asked):
         raise BadInput(f"The challenge cannot be judged. {flaw.detail}")
@@ -93,6 +94,8 @@ async def hear(comparator: Comparator, case: Case, timeout: float = DEFAULT_TIME
     try:
         async with clock.limited("total"):
             found = unreadable(case.offered) or await _find(comparator, case)
+            if found.reason == "ok" and case.challenge.has_blanks:
+                found = await _as_written(case, timeout) or found
     except Exhausted as limit:
         found = Finding("resource_limit", f"comparator gave up. {limit}")
     return found.verdict(case, "comparator", comparator.version, clock.timings)
@@ -106,6 +109,13 @@ def agree(builtin: Verdict, other: Verdict) -> None:
             f"{each.judge} says {each.reason}. {each.detail}".strip() for each in (builtin, other)
         )
         raise Fault("THE JUDGES DISAGREE, so trust neither verdict:\n" + "\n".join(said))
+
+
+async def _as_written(case: Case, timeout: float) -> Finding | None:
+    """comparator frees the whole of a definition, so the rest of it is compared here."""
+    async with Judge(case.project) as judge:
+        verdict = await judge.hear(case, timeout)
+    return None if verdict.accepted else Finding(verdict.reason, verdict.detail)
 
 
 async def _find(comparator: Comparator, case: Case) -> Finding:

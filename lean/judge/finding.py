@@ -37,6 +37,7 @@ class Finding:
             timings=timings,
             declared=self.declared,
             illegal=self.illegal,
+            as_written=not case.challenge.definitions or case.challenge.has_blanks,
         )
 
 
@@ -56,7 +57,7 @@ def finding(case: Case, checked: Reply, elaborated: Reply) -> Finding:
     reason, detail, refuted = fields["reason"], fields["detail"], fields.get("refuted")
     if reason == "missing_theorem":
         detail += _near_miss(detail, elaborated.fields.get("theorems"))
-    left_open = (*challenge.theorems, *challenge.definitions) if refuted else ()
+    left_open = challenge.targets if refuted else ()
     written = elaborated.fields["declared"] if case.whole and reason == "ok" else ()
     return Finding(
         reason,

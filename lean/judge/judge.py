@@ -95,7 +95,7 @@ class Judge:
 
     async def hear(self, case: Case, timeout: float = DEFAULT_TIMEOUT) -> Verdict:
         """`rule`, for a case that is put together already."""
-        if not (case.whole or case.challenge.theorems or case.challenge.definitions):
+        if not (case.whole or case.challenge.targets):
             raise BadInput("The challenge names no theorem, so any solution would pass. Name one.")
         clock = Clock(timeout)
         with clock.stage("total"):

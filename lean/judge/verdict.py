@@ -44,6 +44,9 @@ class Verdict:
     declared: tuple[Declared, ...] = ()
     #: Those of `axioms` that are not permitted.
     illegal: tuple[str, ...] = ()
+    #: Only what was sorried could change. A stored verdict that lacks this field let any definition
+    #: with a `sorry` be replaced as a whole.
+    as_written: bool = False
 
     @property
     def accepted(self) -> bool:

@@ -70,3 +70,15 @@ class Challenge:
     module: str = "Solution"
     solution_module: str = "Solution"
     prelude: Prelude | None = None
+    #: `definitions` may get any value of their type, as those of comparator's `config.json` may.
+    #: Otherwise only what is sorried in them may change.
+    free_definitions: bool = False
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (*self.theorems, *self.definitions)
+
+    @property
+    def has_blanks(self) -> bool:
+        """The solution's definitions are compared with it up to its sorries and its proofs."""
+        return bool(self.definitions) and not self.free_definitions

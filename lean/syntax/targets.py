@@ -11,8 +11,8 @@ async def challenge_of(pool: Pool, source: str, timeout: float = 600) -> Challen
     if not answer.check.builds:
         return Unfit(f"It does not compile:\n{answer.check.complaint}")
     found = answer.value
-    if not found["theorems"]:
-        return Unfit("It has no named theorem with a `sorry` to fill.")
+    if not (found["theorems"] or found["definitions"]):
+        return Unfit("It has no named theorem or definition with a `sorry` to fill.")
     return Challenge(
         source,
         tuple(found["theorems"]),

@@ -63,7 +63,7 @@ async def lay_out(lean: Workbench, challenge: Challenge) -> Layout | Unfit:
             places.append(_place(challenge, block, skip))
             block = []
     found = [name for place in places for name in (*place.target.theorems, *place.target.holes)]
-    if len(found) != len({*challenge.theorems, *challenge.definitions}):
+    if len(found) != len(set(challenge.targets)):
         return Unfit("A target is in another file, or a definition to fill in follows them all.")
     for place in places:
         alone = posed(challenge, place.target, prelude_of(challenge, source[: place.start]))

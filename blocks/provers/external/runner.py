@@ -149,7 +149,7 @@ def _prompt(job: Job, sources: Sequence[Path], notes: str) -> str:
     challenge, verdict = job.challenge, job.feedback
     given = sections(
         challenge=challenge.source,
-        targets="\n".join((*challenge.theorems, *challenge.definitions)),
+        targets="\n".join(challenge.targets),
         permitted_axioms=", ".join(challenge.axioms) or "none",
         prelude=PRELUDE if challenge.prelude else "",
         library="\n".join(map(str, sources)),

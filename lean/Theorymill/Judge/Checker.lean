@@ -52,7 +52,7 @@ def judge (memory : Memory) (request : Json) (frozen offered : ByteArray) : IO R
   let .ok declarations := Reader.declarations frozen | return failed "It is too deep."
   let challenge : Challenge := {
     theorems := ← names request "theorems", definitions := ← names request "definitions"
-    axioms := ← names request "axioms", shared
+    axioms := ← names request "axioms", blanks := ← field Bool request "blanks", shared
     own := ownDeclaration (byName declarations) memory.library }
   if let some why := flaw challenge then return failed why
   match Reader.declarations offered with

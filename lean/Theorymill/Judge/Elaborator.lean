@@ -1,4 +1,5 @@
 import Theorymill.Plain
+import Theorymill.Judge.Blanks
 import Theorymill.Judge.Channel
 import Theorymill.Judge.Writer
 
@@ -124,12 +125,16 @@ def handOver (memory : Memory) (request : Json) (before after : Command.State) :
   if ← field Bool request "contained" then
     if let some reason := Plain.lingering before after then return failed reason
   let added := addedBy before after
-  let own := added.fold (·.insert · ·) memory.modules
+  let unfolded ← names request "unfolded"
+  let handed ← if ← field Bool request "blanks" then Blanks.ofChallenge after.env added
+    else if unfolded.isEmpty then pure added
+    else pure (addedBy before { after with env := ← Blanks.withEquations after.env unfolded })
+  let own := handed.fold (·.insert · ·) memory.modules
   for name in ← names request "required" do
     unless own.contains name || after.env.constants.contains name do
       return failed s!"It does not declare `{name}`. Check the name."
   let whole ← field Bool request "whole"
-  let roots := (← names request "roots") ++ if whole then logical own else #[]
+  let roots := (← names request "roots") ++ unfolded.map equationOf ++ if whole then logical own else #[]
   let theorems := own.fold (init := #[]) fun found name info =>
     let written := info matches .thmInfo _ && !(privateToUserName name).isInternalDetail
     if written then found.push name.toString else found

@@ -128,6 +128,18 @@ def levelsOf : Declaration → List Name
 def partsOf (declaration : Declaration) : List Name :=
   declaration.getNames.filter (!· matches .str _ "rec")
 
+/-- `expected` with what `found` has in the parts that fit, so that only the misfits differ. -/
+partial def patched (solution : Checked) (expected found : Expr) : Expr :=
+  if ((fills solution expected found).run' {}).run then found else
+  let go := patched solution
+  match expected, found with
+  | .app a b, .app x y => .app (go a x) (go b y)
+  | .lam n a b i, .lam _ x y _ => .lam n (go a x) (go b y) i
+  | .forallE n a b i, .forallE _ x y _ => .forallE n (go a x) (go b y) i
+  | .letE n a b c i, .letE _ x y z _ => .letE n (go a x) (go b y) (go c z) i
+  | .proj n i a, .proj _ _ x => .proj n i (go a x)
+  | _, _ => expected
+
 def difference (setting : Setting) (name : Name) (expected found : Declaration) : IO String := do
   let both (what x y : String) := s!"`{name}` has {what} {y}, but in the challenge {x}."
   if kindOf expected != kindOf found then
@@ -137,13 +149,16 @@ def difference (setting : Setting) (name : Name) (expected found : Declaration) 
   let levels := if levelsOf expected == levelsOf found then "" else
     both "the universe parameters" (toString (levelsOf expected)) (toString (levelsOf found)) ++ "\n"
   let pairs := ((termsOf expected).map bare).zip ((termsOf found).map bare)
+  let blanks := setting.challenge.blanks
+  let pairs := if blanks then pairs.map fun (x, y) => (patched setting.solution x y, y) else pairs
   if let some index := pairs.findIdx? (fun (x, y) => x != y) then
     if index == 0 || levels.isEmpty then
       let part := if expected matches .inductDecl .. then s!"type of `{(partsOf expected)[index]!}`"
         else if index > 0 then s!"value of `{name}`"
         else if expected matches .thmDecl _ then s!"statement of `{name}`" else s!"type of `{name}`"
       return s!"{levels}The {part} is not the challenge's.\
-        {← terms setting pairs[index]!.1 pairs[index]!.2}"
+        {← terms setting pairs[index]!.1 pairs[index]!.2}\
+        {if blanks then " Only what is sorried may change." else ""}"
   if let (.defnDecl x, .defnDecl y, true) := (expected, found, levels.isEmpty) then
     let hint : ReducibilityHints → String
       | .opaque => "opaque" | .abbrev => "abbrev" | .regular height => s!"height {height}"

@@ -6,11 +6,13 @@ open Lean Elab
 
 namespace Theorymill.Targets
 
-/-- Whether `info` has a `sorry` of its own, in it or in an auxiliary that Lean made for it. -/
+/-- Whether `info` has a `sorry` of its own, in it or in an auxiliary that Lean made for it. A
+definition's `where` clauses count as its own too. -/
 private partial def isOpen (env : Environment) (info : ConstantInfo) : Bool :=
   (info.value? (allowOpaque := true)).any fun value =>
     value.hasSorry || value.getUsedConstants.any fun used =>
-      used != info.name && info.name.isPrefixOf used && used.isInternalDetail
+      used != info.name && info.name.isPrefixOf used
+        && (used.isInternalDetail || info matches .defnInfo _)
         && (env.find? used).any (isOpen env)
 
 def targets : Query := fun source _ => do

@@ -97,6 +97,7 @@ async def read_case(folder: Path, config: Config, sandbox: Sandbox, memory_mb: i
         config.axioms,
         config.challenge_module,
         config.solution_module,
+        free_definitions=True,
     )
     return Case(project, challenge, asked, offered, isolated=True)
 

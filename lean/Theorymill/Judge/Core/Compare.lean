@@ -1,4 +1,4 @@
-import Theorymill.Judge.Core.Replay
+import Theorymill.Judge.Core.Fill
 
 /-! Whether a solution's statements, and all that they reach, are the challenge's. -/
 
@@ -10,6 +10,8 @@ structure Challenge where
   theorems : Array Name
   definitions : Array Name
   axioms : Array Name
+  /-- Only its blanks may be filled. Otherwise `definitions` may have any value, as in comparator. -/
+  blanks : Bool
   /-- What it declares, or imports from a module that the solution does not. Its other constants
   come from `shared`. -/
   own : Name → Option Declaration
@@ -64,6 +66,18 @@ def sameSignature : Declaration → Declaration → Bool
     a.levelParams == b.levelParams && bare a.type == bare b.type
   | _, _ => false
 
+/-- A hint and a `mutual` block say nothing about the value, and change with what is filled in. -/
+private def shape (declaration : Declaration) : Declaration :=
+  match outline declaration with
+  | .defnDecl d => .defnDecl { d with hints := .opaque, all := [] }
+  | .thmDecl d => .thmDecl { d with all := [] }
+  | other => other
+
+def filledBy (solution : Checked) (expected found : Declaration) : Bool :=
+  let pairs := (termsOf expected).zip (termsOf found)
+  shape expected == shape found
+    && ((pairs.allM fun (a, b) => fills solution (bare a) (bare b)).run' {}).run
+
 /-- Compare the constant `name`, and all that it reaches in the challenge. -/
 partial def agree (challenge : Challenge) (solution : Checked) (mayFill : Bool) (path : List Name)
     (name : Name) : StateT NameSet (Except Rejection) Unit := do
@@ -74,13 +88,18 @@ partial def agree (challenge : Challenge) (solution : Checked) (mayFill : Bool) 
     -- Both have this constant, and so all below it, from one module that was loaded once.
     | unless challenge.shared.env.constants.contains name do throw (.missing name)
   let isHole := challenge.definitions.contains name
-  if isHole && !mayFill then throw (.reachesHole path)
-  let byType := isHole || challenge.theorems.contains name || challenge.axioms.contains name
   let found := solution.find name
-  unless found.any ((if byType then sameSignature else sameDeclaration) expected) do
-    throw (.differs path expected found)
-  let below := if byType then mentioned ((signatureOf expected).toArray.map (·.type))
-    else uses expected
+  let byType := isHole || challenge.theorems.contains name || challenge.axioms.contains name
+  let isFree := if challenge.blanks then (termsOf expected).any hasDataBlank else isHole
+  if isFree && !mayFill then throw (.reachesHole path)
+  let fits (found : Declaration) := match challenge.blanks, found with
+    | false, _ => (if byType then sameSignature else sameDeclaration) expected found
+    | true, .defnDecl d => filledBy solution expected found || isHole && mayFill
+      && (unfolding solution d).any fun value => filledBy solution expected (.defnDecl { d with value })
+    | true, _ => filledBy solution expected found
+  unless found.any fits do throw (.differs path expected found)
+  let below := if byType && !challenge.blanks then
+    mentioned ((signatureOf expected).toArray.map (·.type)) else uses expected
   below.forM (agree challenge solution mayFill path)
 
 def compareProof (challenge : Challenge) (solution : Checked) : Except Rejection Unit := do
@@ -100,7 +119,9 @@ def compareDisproof (challenge : Challenge) (solution : Checked) (statement : Co
   let found := solution.find name
   let negates : Declaration → Bool
     | .thmDecl proved => [mkNot claim, .forallE `_ claim (.const ``False []) .default].any
-      (normal · == normal proved.type)
+      fun wanted => if challenge.blanks then
+        ((fills solution (normal wanted) (normal proved.type)).run' {}).run
+      else normal wanted == normal proved.type
     | _ => false
   unless found.any negates do
     let levelParams := (found.bind signatureOf).elim [] (·.levelParams)

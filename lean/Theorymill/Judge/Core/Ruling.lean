@@ -27,8 +27,9 @@ def rule (challenge : Challenge) (solution : Array Declaration) (whole disproof 
     return { rejection := some (.kernel declaration exception) }
   let checked ← get
   let others := if whole then solution.flatMap (·.getNames.toArray) else #[]
+  let equations := if challenge.blanks then challenge.definitions.map equationOf else #[]
   let mut ruling ← conclude challenge (compareProof challenge checked)
-    (challenge.theorems ++ challenge.definitions ++ others)
+    (challenge.theorems ++ challenge.definitions ++ equations ++ others)
   for target in if disproof then challenge.theorems else #[] do
     if ruling.rejection.isNone then break
     let some statement := (challenge.find target).bind signatureOf | continue
