@@ -18,7 +18,7 @@ from warehouse.store.store import open_store, prepare
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     subject: str
     ok: bool
     detail: str
@@ -56,7 +56,7 @@ async def _claude() -> str:
     return "no ANTHROPIC_API_KEY; the symbolic theorist and prover need none"
 
 
-async def examine() -> list[Finding]:
+async def examine() -> list[Diagnosis]:
     checks: dict[str, Callable[[], Awaitable[str]]] = {
         "lean": _lean,
         "sandbox": _sandbox,
@@ -66,7 +66,7 @@ async def examine() -> list[Finding]:
     findings = []
     for subject, check in checks.items():
         try:
-            findings.append(Finding(subject, True, await check()))
+            findings.append(Diagnosis(subject, True, await check()))
         except (BadInput, Fault, WarehouseError, OSError) as failure:
-            findings.append(Finding(subject, False, str(failure)))
+            findings.append(Diagnosis(subject, False, str(failure)))
     return findings

@@ -14,11 +14,12 @@ from blocks.llm.calls import BYTES_PER_TOKEN, Model, Reply, Request, prompt
 from blocks.llm.conversation import Conversation
 from blocks.llm.endpoint import Invalid
 from blocks.provers.prover import Job
+from lean.conditional import suffices
 from lean.errors import BadInput, Fault
-from lean.judge.verdict import Verdict
+from lean.judge.verdict import Claim
 from lean.syntax.challenge import digest
 from lean.tools.catalog import FILE_TOOLS, JUDGE_TOOLS, LEAN_TOOLS, SEARCH_TOOLS
-from lean.tools.proving import ruling, verdict_on
+from lean.tools.proving import ruling, ruling_on
 from lean.tools.tool import Output, Tool, Workspace, call, clipped
 from prompts.loader import fingerprint
 from warehouse.records import Entry, ToolCall
@@ -57,8 +58,8 @@ TOOLS: tuple[type[Tool], ...] = (*FILE_TOOLS, *LEAN_TOOLS, *JUDGE_TOOLS, GiveUp)
 class Report:
     """Exactly one of the two is set."""
 
-    #: The judge's acceptance of `job.solution`, as a proof or as a disproof.
-    verdict: Verdict | None = None
+    #: What `job.solution` is, once nothing is left to do on it but for what the job assumes.
+    claim: Claim | None = None
     gave_up: GiveUp | None = None
 
 
@@ -85,6 +86,7 @@ async def prove(
             private,
             on_check=job.trace.checked,
             on_verdict=job.trace.judged,
+            assumed=job.assumed,
         )
         return await _Agent(model, job, workspace, role, name).run(max_turns)
 
@@ -194,17 +196,17 @@ class _Agent:
         if conversation.pending_calls:
             report = await self._run_tools()
         elif reply.complete and not (report := await self._judged()):
-            verdict = clipped(ruling(await verdict_on(self.workspace)))
+            verdict = clipped(ruling(await ruling_on(self.workspace)))
             self._tell(f"Only the judge's acceptance ends the work. Go on.\n\n{verdict}")
         if not reply.complete:
             self._tell(_CUT)
         return report
 
     async def _judged(self) -> Report | None:
-        verdict = await verdict_on(self.workspace)
-        self.conversation.accepted = verdict.accepted
+        found = await ruling_on(self.workspace)
+        self.conversation.accepted = suffices(found)
         await self._save()
-        return Report(verdict) if verdict.accepted else None
+        return Report(found.claim) if suffices(found) else None
 
     async def _run_tools(self) -> Report | None:
         results, report = [], None
@@ -213,8 +215,8 @@ class _Agent:
             output = Output("Not run.", failed=True) if report else await self._use(block)
             answer = {"tool_use_id": block["id"], "content": output.text, "is_error": output.failed}
             results.append({"type": "tool_result", **answer})
-            if (ruled := self.workspace.ruled) and ruled[1].accepted:
-                report, self.conversation.accepted = Report(ruled[1]), True
+            if (ruled := self.workspace.ruled) and suffices(ruled[1]):
+                report, self.conversation.accepted = Report(ruled[1].claim), True
             elif block["name"] == GiveUp.tool_name and not output.failed:
                 report = Report(gave_up=GiveUp.model_validate(block["input"]))
         self.conversation.add(*results)

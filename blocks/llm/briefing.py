@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from blocks.llm.calls import BYTES_PER_TOKEN
 from blocks.provers.prover import Job
 from lean.runtime.project import Project
+from lean.syntax import tokens
 from lean.syntax.challenge import Prelude
 from lean.syntax.source import imports, module_path, read_text
 from lean.tools.proving import ruling
@@ -42,16 +43,17 @@ def most_relevant(texts: Sequence[str], focus: str, room: int) -> list[int]:
     return sorted(chosen)
 
 
-def _without_proofs(part: str) -> str:
-    """For display only: a statement that holds `:=` is merely shown too short."""
-    proof = r"(?ms)^((?:@\[[^\n]*\] )?(?:private )?(?:theorem|lemma) .*?):=.*?(?=^\S|\Z)"
-    return re.sub(proof, r"\1:= …\n", part).strip()
+def _without_proof(paragraph: str) -> str:
+    start, spelt = tokens.value_start(paragraph), set(tokens.code(paragraph))
+    return (
+        paragraph if start is None or spelt & {*tokens.DEFINITIONS} else f"{paragraph[:start]}:= …"
+    )
 
 
 def paragraphs(prelude: Prelude) -> list[str]:
     """What follows the header, roughly declaration by declaration, without the proofs."""
-    parts = (part.text.strip() for part in prelude.parts()[1:])
-    return [_without_proofs(each) for part in parts for each in re.split(r"\n{2,}(?=\S)", part)]
+    texts = (part.text for part in prelude.parts()[1:])
+    return [_without_proof(each) for text in texts for each in tokens.paragraphs(text)]
 
 
 def _outline(prelude: Prelude, focus: str, room: int) -> str:

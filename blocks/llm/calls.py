@@ -94,16 +94,16 @@ class Model:
         async with self.endpoint.slots, self.endpoint.client() as client:
             # Inside the limit, so that a call which waited sees what was spent meanwhile.
             trace.meter.admit()
-            arrival, started = ReplyStream(self.arguments(request)), time.monotonic()
+            stream, started = ReplyStream(self.arguments(request)), time.monotonic()
             error: str | None = "cancelled"
             free = False
             try:
-                message = await arrival.receive(client)
-                reply = Reply(message.stop_reason, whole_blocks(message), arrival.tokens)
+                message = await stream.receive(client)
+                reply = Reply(message.stop_reason, whole_blocks(message), stream.tokens)
             except FAILURES as cause:
                 meaning = failure(cause, client)
                 refused = unsent(cause) or isinstance(cause, anthropic.APIStatusError)
-                error, free = str(meaning), refused and arrival.message is None
+                error, free = str(meaning), refused and stream.message is None
                 raise meaning from None
             else:
                 error = None
@@ -113,16 +113,16 @@ class Model:
                 if error:
                     note = f"The call failed: {error}"
                     trace.say(Entry(role="note", text=note, name=request.speaker))
-                trace.cost_complete &= free or arrival.exact
+                trace.cost_complete &= free or stream.exact
                 row = LlmCall(
                     role=request.role,
                     model=self.name,
                     prompt_hash=request.prompt_hash,
                     seconds=time.monotonic() - started,
-                    stop_reason=arrival.message.stop_reason if arrival.message else None,
+                    stop_reason=stream.message.stop_reason if stream.message else None,
                     error=error,
                     # A request that was sent and never answered may have been billed.
-                    **(self._bill(arrival.tokens) if arrival.message or free else {}),
+                    **(self._bill(stream.tokens) if stream.message or free else {}),
                 )
                 await asyncio.shield(trace.called(row))
 

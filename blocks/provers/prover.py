@@ -39,6 +39,8 @@ class Job:
     prompts: Path | None = None
     #: Theorems that are to be cited only if no proof is found without them.
     avoid: tuple[str, ...] = ()
+    #: Sorried lemmas of the prelude that may be cited, for a `Conditional` result.
+    assumed: frozenset[str] = frozenset()
 
     @property
     def guidance(self) -> str:

@@ -1,15 +1,13 @@
 """A theory of any size, put into a bounded text for a model."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 from blocks.llm.briefing import most_relevant, paragraphs
 from blocks.theorists.theorist import Conjecture, Lemma, TheoryView
+from lean.syntax.tokens import DEFINITIONS, words
 from lean.tools.tool import clipped
 from prompts.loader import sections
-
-_DEFINITION = re.compile(r"(?m)^(?:@\[.*\] |\w+ )?(?:def|abbrev|structure|class|inductive) ")
 
 
 def foundation(view: TheoryView, room: int) -> str:
@@ -28,7 +26,7 @@ def listed(conjecture: Conjecture) -> str:
 def state(view: TheoryView, focus: str, room: int) -> str:
     """Without a `focus`, what is recent and what the agenda names stand in for one."""
     focus = focus or " ".join([view.agenda, *(each.statement for each in view.lemmas[-10:])])
-    definitions = [each for each in paragraphs(view.prelude) if _DEFINITION.search(each)]
+    definitions = [each for each in paragraphs(view.prelude) if words(each) & {*DEFINITIONS}]
 
     def problems(conjectures: Sequence[Conjecture], share: int) -> str:
         return _selected(list(map(listed, conjectures)), focus, room // share)

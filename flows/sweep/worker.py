@@ -16,7 +16,7 @@ from flows.concurrency import until
 from flows.service.cancellation import cancellable
 from flows.service.lease import Lease, holding
 from flows.sweep.dispatch.local import assignment
-from flows.sweep.dispatch.work_order import Reply, WorkOrder
+from flows.sweep.dispatch.work_order import WorkerReply, WorkOrder
 from lean.errors import BadInput, Fault
 from lean.workbench import open_workbench
 from warehouse.records import Entry
@@ -46,7 +46,7 @@ async def ordered_attempt(store: str, order: str) -> None:
         recorder = await enter(
             Recorder(shared, ordered.subject, ordered.run_id, home=Settings().home)
         )
-        reply = Reply(machine=socket.gethostname())
+        reply = WorkerReply(machine=socket.gethostname())
         try:
             async with until(Lease(shared, *ordered.sweep_lease).ended(), lapsed):
                 reply.fault = await _carry_out(ordered, recorder)

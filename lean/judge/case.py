@@ -15,7 +15,7 @@ from lean.syntax.challenge import DISPROOF, Challenge, digest
 from lean.syntax.source import header, imports
 
 
-class Recipe(NamedTuple):
+class Launch(NamedTuple):
     """How to start a process, and what it has in common with those that can stand in for it."""
 
     key: Hashable
@@ -72,11 +72,11 @@ class Case:
         return replace(self.project, options=dict(module.options))
 
     @property
-    def challenge_elaborator(self) -> Recipe:
+    def challenge_elaborator(self) -> Launch:
         return self._elaborator("challenge", self.asked)
 
     @property
-    def solution_elaborator(self) -> Recipe:
+    def solution_elaborator(self) -> Launch:
         return self._elaborator(self.digest if self.in_turn else "solution", self.offered)
 
     @property
@@ -87,7 +87,7 @@ class Case:
         alike = alike and asked.main.options == offered.main.options
         return self.isolated and alike and not asked.own and not offered.own
 
-    def _elaborator(self, role: str, sources: Sources) -> Recipe:
+    def _elaborator(self, role: str, sources: Sources) -> Launch:
         if prelude := self.challenge.prelude:
             # Whatever continues a prelude is screened, so one process can serve all of it.
             role, sources = "prelude", Sources.of(prelude.module, prelude.header)
@@ -110,16 +110,16 @@ class Case:
             "settings": self.project_of(main).settings,
         }
         key = (role, main.name, main.options, words, sources.own)
-        return Recipe(key, lambda: Process(self.project, ELABORATOR, load, words))
+        return Launch(key, lambda: Process(self.project, ELABORATOR, load, words))
 
     @property
-    def checker(self) -> Recipe:
+    def checker(self) -> Launch:
         offered, asked = self.offered.library, self.asked.library
         if prelude := self.challenge.prelude:
             offered = asked = tuple(imports(prelude.header))
         dynlibs = self.project.settings["dynlibs"]
         load = {"solution": offered, "challenge": asked, "dynlibs": dynlibs}
-        return Recipe(("checker", offered, asked), lambda: Process(self.project, CHECKER, load))
+        return Launch(("checker", offered, asked), lambda: Process(self.project, CHECKER, load))
 
     @property
     def challenge_request(self) -> dict[str, object]:

@@ -12,6 +12,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import tomli_w
+
 from lean.errors import BadInput, Fault
 from lean.judge.case import Case
 from lean.judge.clock import DEFAULT_TIMEOUT, Clock
@@ -175,18 +177,18 @@ async def _run(
 
 def _lay_out(folder: Path, case: Case, modules: Sequence[Module]) -> None:
     """A Lake project of these modules, with the compiled library linked into its build folder."""
-    lakefile = ['name = "judged"']
+    parts = []
     for index, module in enumerate({each.path: each for each in modules}.values()):
         file = (folder / "src" / module.path).resolve()
         if not file.is_relative_to(folder / "src"):
             raise BadInput(f"{printable(module.name)} is not the name of a module.")
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(module.data)
-        names, flags = [module.name], case.project_of(module).flags
-        lakefile += ["[[lean_lib]]", f'name = "Part{index}"', 'srcDir = "src"', "roots = []"]
-        for key, words in (("globs", names), ("moreLeanArgs", flags)):
-            lakefile.append(f"{key} = {json.dumps(words, ensure_ascii=False)}")
-    (folder / "lakefile.toml").write_text("\n".join(lakefile), encoding="utf-8")
+        flags = case.project_of(module).flags
+        part = {"name": f"Part{index}", "srcDir": "src", "roots": [], "globs": [module.name]}
+        parts.append(part | {"moreLeanArgs": flags})
+    lakefile = tomli_w.dumps({"name": "judged", "lean_lib": parts})
+    (folder / "lakefile.toml").write_text(lakefile, encoding="utf-8")
     own = {module.path.with_suffix("").parts[0] for module in modules}
     for name in case.asked.library:
         if Module(name, "").path.with_suffix("").parts[0] in own:

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from lean.judge.case import Case
-from lean.judge.process import Reply
+from lean.judge.process import Response
 from lean.judge.sources import MAX_TOTAL_BYTES, Sources
 from lean.judge.verdict import Claim, Declared, Reason, Verdict
 from lean.syntax.source import MAX_SOURCE_BYTES
@@ -51,7 +51,7 @@ def unreadable(sources: Sources) -> Finding | None:
     return None
 
 
-def finding(case: Case, checked: Reply, elaborated: Reply) -> Finding:
+def finding(case: Case, checked: Response, elaborated: Response) -> Finding:
     """The checker decides. What the elaborator says only adds to the explanation."""
     fields, challenge = checked.fields, case.challenge
     reason, detail, refuted = fields["reason"], fields["detail"], fields.get("refuted")

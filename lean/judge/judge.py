@@ -16,7 +16,7 @@ from lean.judge import prelude
 from lean.judge.case import Case
 from lean.judge.clock import DEFAULT_TIMEOUT, Clock, our_own
 from lean.judge.finding import Finding, finding, printable, unreadable
-from lean.judge.process import CHECKER, ELABORATOR, Died, Exhausted, Process, Reply
+from lean.judge.process import CHECKER, ELABORATOR, Died, Exhausted, Process, Response
 from lean.judge.verdict import Verdict
 from lean.runtime.process_pool import ProcessPool
 from lean.runtime.programs import fingerprint
@@ -125,7 +125,9 @@ class Judge:
             return elaborated
         return await self._check(case, clock, frozen, elaborated)
 
-    async def _check(self, case: Case, clock: Clock, frozen: bytes, elaborated: Reply) -> Finding:
+    async def _check(
+        self, case: Case, clock: Clock, frozen: bytes, elaborated: Response
+    ) -> Finding:
         async with self.processes.shared(*case.checker) as checker:
             async with our_own("load the library"):
                 if errors := await checker.loaded():
@@ -145,7 +147,7 @@ class Judge:
             raise BadInput(f"The challenge cannot be judged. {printable(checked.errors)}")
         return finding(case, checked, elaborated)
 
-    async def _elaborate(self, case: Case, clock: Clock) -> Reply | Finding:
+    async def _elaborate(self, case: Case, clock: Clock) -> Response | Finding:
         if case.offered.has_prelude_header:
             return Finding("build_failed", _NO_PRELUDE)
         try:
@@ -166,7 +168,7 @@ class Judge:
             )
         return reply if reply.errors is None else Finding("build_failed", reply.errors)
 
-    async def _run_solution(self, case: Case, clock: Clock) -> Reply:
+    async def _run_solution(self, case: Case, clock: Clock) -> Response:
         fresh = case.challenge.prelude is None
         lease = self.processes.fresh if fresh else self.processes.shared
         async with lease(*case.solution_elaborator) as elaborator:
@@ -175,7 +177,7 @@ class Judge:
                 clock.limited("modules") if case.offered.own else our_own("load the library")
             ):
                 if errors := await elaborator.loaded():
-                    return Reply({"errors": errors}, b"")
+                    return Response({"errors": errors}, b"")
                 await prelude.extend(elaborator, case.challenge.prelude)
             async with clock.limited("elaborate"):
                 return await elaborator.ask(

@@ -43,7 +43,7 @@ class Died(Exception):
 
 
 @dataclass(frozen=True)
-class Reply:
+class Response:
     fields: dict[str, Any]
     data: bytes
 
@@ -97,7 +97,7 @@ class Process:
 
     async def ask(
         self, request: Mapping[str, object], *attached: bytes, last: bool = False
-    ) -> Reply:
+    ) -> Response:
         """With `last`, the process finds the end of its input behind this request."""
         assert self._child
         self._unanswered = True
@@ -110,7 +110,7 @@ class Process:
         self._unanswered = last
         return reply
 
-    async def _reply(self, child: Child) -> Reply:
+    async def _reply(self, child: Child) -> Response:
         try:
             if len(line := await child.stdout.readuntil()) > _MAX_LINE_BYTES:
                 raise Exhausted(f"Its list of declarations takes over {_MAX_LINE_BYTES >> 20} MiB.")
@@ -118,7 +118,7 @@ class Process:
                 case {"size": int(size)} if size > MAX_DATA_BYTES:
                     raise Exhausted(f"Its declarations take over {MAX_DATA_BYTES >> 20} MiB.")
                 case {"size": int(size)}:
-                    return Reply(dict(fields), await child.stdout.readexactly(size))
+                    return Response(dict(fields), await child.stdout.readexactly(size))
             raise ValueError
         except (ValueError, RecursionError, asyncio.LimitOverrunError):
             raise Died("Its reply was overwritten.") from None

@@ -1,15 +1,12 @@
 """Lean source files as text: reading them, and finding their imports."""
 
-import re
 from pathlib import Path
 
 from lean.errors import BadInput
+from lean.syntax.tokens import Token, is_name, parts, tokens
 
 MAX_SOURCE_BYTES = 16 * 2**20
 
-_PART = r"(?:«[^»]*»|[\w'!?]+)"
-_WORD = re.compile(rf"\s*(?:(--[^\n]*)|(/-)(?![-!])|({_PART}(?:\.{_PART})*))")
-_COMMENT_EDGE = re.compile("/-|-/")
 _MODIFIERS = ("module", "prelude", "public", "meta")
 
 
@@ -25,31 +22,28 @@ def read_text(path: Path) -> str:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _header_words(source: str) -> list[re.Match[str]]:
-    words: list[re.Match[str]] = []
-    at = 0
-    while found := _WORD.match(source, at):
-        at = found.end()
-        if found[2]:
-            at = comment_end(source, at)
-        elif word := found[3]:
-            before = [each[3] for each in words[-2:]]
-            names_module = before[-1:] == ["import"] or before == ["import", "all"]
-            if not (names_module or word == "import" or word in _MODIFIERS):
-                break
-            words.append(found)
-    while words and words[-1][3] in ("public", "meta"):
+def _header_words(source: str) -> list[Token]:
+    words: list[Token] = []
+    for token in tokens(source):
+        if token.is_comment and not token.is_doc:
+            continue
+        word, before = token.text, [each.text for each in words[-2:]]
+        names_module = before[-1:] == ["import"] or before == ["import", "all"]
+        if not (is_name(word) and (names_module or word == "import" or word in _MODIFIERS)):
+            break
+        words.append(token)
+    while words and words[-1].text in ("public", "meta"):
         words.pop()
     return words
 
 
 def header(source: str) -> tuple[str, ...]:
     """The words of the header. It routes work and orders builds; Lean has the last word."""
-    return tuple(word[3] for word in _header_words(source))
+    return tuple(word.text for word in _header_words(source))
 
 
 def header_end(source: str) -> int:
-    return max((word.end() for word in _header_words(source)), default=0)
+    return max((word.end for word in _header_words(source)), default=0)
 
 
 def imports(source: str) -> list[str]:
@@ -58,14 +52,5 @@ def imports(source: str) -> list[str]:
 
 def module_path(module: str) -> Path:
     """`A.«b c»` is `A/b c.lean`."""
-    *folders, last = (part.strip("«»") for part in re.findall(_PART, module))
+    *folders, last = (part.strip("«»") for part in parts(module))
     return Path(*folders, f"{last}.lean")
-
-
-def comment_end(source: str, at: int) -> int:
-    depth = 1
-    for edge in _COMMENT_EDGE.finditer(source, at):
-        depth += 1 if edge[0] == "/-" else -1
-        if not depth:
-            return edge.end()
-    return len(source)

@@ -23,7 +23,7 @@ from lean.workbench import open_workbench
 
 
 @dataclass(frozen=True)
-class Setting:
+class Options:
     file: Path | None
     #: The text that `file` is judged against.
     challenge: str | None
@@ -31,10 +31,10 @@ class Setting:
     memory_mb: int
 
 
-async def _open(setting: Setting, stack: contextlib.AsyncExitStack) -> Workspace:
-    file, folder = setting.file, Path.cwd().resolve()
-    sandbox = await find_sandbox() if setting.sandboxed else NO_SANDBOX
-    project = await open_project(file.parent if file else folder, sandbox, setting.memory_mb)
+async def _open(options: Options, stack: contextlib.AsyncExitStack) -> Workspace:
+    file, folder = options.file, Path.cwd().resolve()
+    sandbox = await find_sandbox() if options.sandboxed else NO_SANDBOX
+    project = await open_project(file.parent if file else folder, sandbox, options.memory_mb)
     if file:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="theorymill-"))
         project = await compile_imports(project, file, Path(scratch))
@@ -42,14 +42,14 @@ async def _open(setting: Setting, stack: contextlib.AsyncExitStack) -> Workspace
     lean = await stack.enter_async_context(open_workbench(project, 1))
     private = await stack.enter_async_context(lean.pool.private())
     workspace = Workspace(folder, file, None, lean, private)
-    if setting.challenge is not None:
-        workspace.challenge = await challenge_of(private, setting.challenge)
+    if options.challenge is not None:
+        workspace.challenge = await challenge_of(private, options.challenge)
     return workspace
 
 
-async def serve(setting: Setting) -> None:
+async def serve(options: Options) -> None:
     """Until the client leaves. Lean loads meanwhile, since clients do not wait for Mathlib."""
-    tools = (*LEAN_TOOLS, *(JUDGE_TOOLS if setting.file else ()))
+    tools = (*LEAN_TOOLS, *(JUDGE_TOOLS if options.file else ()))
     opening: asyncio.Task[Workspace]
 
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
@@ -68,7 +68,7 @@ async def serve(setting: Setting) -> None:
         try:
             if opening.done() and opening.exception():
                 # The user may have mended the cause since.
-                opening = asyncio.create_task(_open(setting, stack))
+                opening = asyncio.create_task(_open(options, stack))
             workspace = await asyncio.shield(opening)
             output = await call(tools, asked.name, asked.arguments or {}, workspace)
         except (BadInput, Fault) as error:
@@ -76,7 +76,7 @@ async def serve(setting: Setting) -> None:
         content = types.TextContent(type="text", text=output.text)
         return types.CallToolResult(content=[content], is_error=output.failed)
 
-    default = f"`path` is {setting.file} by default." if setting.file else "Give each a `path`."
+    default = f"`path` is {options.file} by default." if options.file else "Give each a `path`."
     server = Server(
         "theorymill",
         version=importlib.metadata.version("theorymill"),
@@ -85,7 +85,7 @@ async def serve(setting: Setting) -> None:
         on_call_tool=call_tool,
     )
     async with contextlib.AsyncExitStack() as stack, stdio_server() as (incoming, outgoing):
-        opening = asyncio.create_task(_open(setting, stack))
+        opening = asyncio.create_task(_open(options, stack))
         try:
             await server.run(incoming, outgoing, server.create_initialization_options())
         finally:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field, PositiveInt
 
+from lean.conditional import Conditional, check_assuming
 from lean.judge.verdict import Verdict
 from lean.runtime.check import Check, Hole, Message
 from lean.runtime.user_modules import local_sources
@@ -150,7 +151,7 @@ class RunLean(OnFile):
         return "\n".join(answer.value).strip() or "No messages."
 
 
-async def verdict_on(workspace: Workspace) -> Verdict:
+async def ruling_on(workspace: Workspace) -> Verdict | Conditional:
     """The judge's ruling on the solution as it stands."""
     challenge, source = workspace.challenge, workspace.read(None)
     assert challenge
@@ -160,13 +161,15 @@ async def verdict_on(workspace: Workspace) -> Verdict:
     given, imported = local_sources(challenge.source, home), local_sources(source, home)
     own = {module: text for module, text in imported.items() if module not in given}
     if own or workspace.ruled is None or workspace.ruled[0] != source:
-        verdict = await workspace.lean.judge.rule(challenge, source, own, disproof=True)
-        workspace.on_verdict(verdict)
-        workspace.ruled = (source, verdict)
+        found = await check_assuming(workspace.lean, workspace.assumed, challenge, source, own)
+        workspace.on_verdict(found.record if isinstance(found, Conditional) else found)
+        workspace.ruled = (source, found)
     return workspace.ruled[1]
 
 
-def ruling(verdict: Verdict) -> str:
+def ruling(verdict: Verdict | Conditional) -> str:
+    if isinstance(verdict, Conditional):
+        return f"Accepted as a {verdict.claim} for now. {verdict.detail}"
     if verdict.accepted:
         return f"Accepted as a {verdict.claim}."
     return f"Rejected ({verdict.reason}).\n{verdict.detail}"
@@ -179,4 +182,4 @@ class Submit(Tool):
     tool_name = "judge"
 
     async def run(self, workspace: Workspace) -> str:
-        return ruling(await verdict_on(workspace))
+        return ruling(await ruling_on(workspace))

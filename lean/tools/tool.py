@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from lean.conditional import Conditional
 from lean.errors import BadInput
 from lean.judge.verdict import Verdict
 from lean.runtime.check import Check
@@ -42,8 +43,10 @@ class Workspace:
     private: Pool
     on_check: Callable[[Check], object] = lambda _: None
     on_verdict: Callable[[Verdict], object] = lambda _: None
+    #: Sorried lemmas of the prelude that the solution may cite.
+    assumed: frozenset[str] = frozenset()
     #: The last ruling, and the text that it was about.
-    ruled: tuple[str, Verdict] | None = None
+    ruled: tuple[str, Verdict | Conditional] | None = None
 
     @property
     def prelude(self) -> Prelude | None:

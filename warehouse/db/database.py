@@ -36,7 +36,7 @@ _LOOK_UP = "`show tables` lists the tables, and `describe NAME` their columns."
 
 
 @dataclass(frozen=True)
-class Answer:
+class QueryResult:
     columns: list[str]
     rows: list[Values]
 
@@ -63,9 +63,9 @@ class Warehouse:
             while rows := self._db.fetchmany(2048):
                 yield from rows
 
-    def query(self, sql: str, parameters: Parameters = ()) -> Answer:
+    def query(self, sql: str, parameters: Parameters = ()) -> QueryResult:
         columns, rows = self.stream(sql, parameters)
-        return Answer(columns, list(rows))
+        return QueryResult(columns, list(rows))
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
         answer = self.query(sql, parameters)

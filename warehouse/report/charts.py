@@ -27,7 +27,7 @@ _LABEL_LENGTH = 26
 
 
 @dataclass(frozen=True)
-class Node:
+class Vertex:
     name: str
     statement: str
     kind: str
@@ -107,7 +107,7 @@ def _label(name: str) -> str:
     return last if len(last) <= _LABEL_LENGTH else f"{last[: _LABEL_LENGTH - 1]}…"
 
 
-def _hover(node: Node) -> str:
+def _hover(node: Vertex) -> str:
     lines = textwrap.wrap(node.statement, 80, max_lines=8)
     return "<br>".join([f"<b>{_text(node.name)}</b>", *map(_text, lines)])
 
@@ -118,7 +118,7 @@ def _edge(start: tuple[int, float], end: tuple[int, float]) -> list[tuple[Any, A
     return [start, *([middle] if abs(end[0] - start[0]) > 1 else []), end, (None, None)]
 
 
-def graph(nodes: Sequence[Node]) -> Figure:
+def graph(nodes: Sequence[Vertex]) -> Figure:
     spots = place({node.name: node.uses for node in nodes})
     labelled = len(nodes) <= _LABELLED
     ends = [

@@ -16,7 +16,7 @@ _ENTRY_AT_LEAST = 400
 _ENTRY_MARKUP = 150
 
 
-class Lemma(BaseModel):
+class BlueprintNode(BaseModel):
     name: str
     statement: str
     status: str
@@ -25,7 +25,7 @@ class Lemma(BaseModel):
 
 class _Blueprint(BaseModel):
     format: Literal[1]
-    nodes: list[Lemma]
+    nodes: list[BlueprintNode]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Dossier:
     attempt_id: str
     challenge: str
     files: dict[str, str]
-    blueprint: list[Lemma]
+    blueprint: list[BlueprintNode]
     transcript: list[Entry]
     #: Whether anything was shortened to fit a budget.
     abridged: bool = False
@@ -52,7 +52,7 @@ def read_dossier(store: Store, attempt_id: str) -> Dossier:
         if key.startswith(f"{folder}/files/")
     }
     entries = reading.transcript(store, attempt_id)
-    lemmas: list[Lemma] = []
+    lemmas: list[BlueprintNode] = []
     if (blueprint := f"{folder}/blueprint.json") in keys:
         try:
             lemmas = _Blueprint.model_validate_json(text(blueprint)).nodes

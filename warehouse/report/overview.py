@@ -97,7 +97,7 @@ def _theory(warehouse: Warehouse, subject: str) -> dict[str, Any]:
         key=lambda row: (_PRIORITIES.index(row["priority"]), row["name"]),
     )
     nodes = [
-        charts.Node(
+        charts.Vertex(
             row["name"],
             row["statement"],
             "main theorem" if row["is_main"] else "lemma",

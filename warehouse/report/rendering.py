@@ -15,7 +15,7 @@ from markupsafe import Markup
 from warehouse import wording
 from warehouse.db.output import printable
 from warehouse.report import charts
-from warehouse.report.dossier import Lemma
+from warehouse.report.dossier import BlueprintNode
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -44,8 +44,8 @@ def _inline(text: str) -> str:
     return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
 
 
-def _blueprint(lemmas: list[Lemma]) -> charts.Figure:
-    return charts.graph([charts.Node(x.name, x.statement, x.status, x.uses) for x in lemmas])
+def _blueprint(lemmas: list[BlueprintNode]) -> charts.Figure:
+    return charts.graph([charts.Vertex(x.name, x.statement, x.status, x.uses) for x in lemmas])
 
 
 @functools.cache

@@ -17,65 +17,65 @@ _DETAIL_CHARS = 6000
 
 
 class Coordinator:
-    def __init__(self, model: Model, stage: TargetState, max_revisions: int) -> None:
+    def __init__(self, model: Model, state: TargetState, max_revisions: int) -> None:
         self._model = model
-        self._stage = stage
+        self._state = state
         self._left = max_revisions
         self._refused = ""
 
     async def take_up(self) -> None:
         """Review the answer that an interrupted attempt had paid for."""
-        if proposal := self._stage.graph.proposal:
+        if proposal := self._state.graph.proposal:
             await self._review(Revision.model_validate_json(proposal))
 
     async def revise(self) -> bool:
         """Whether the graph was revised. If not, the target is given up."""
-        stage = self._stage
+        state = self._state
         if not self._left:
-            stage.note("Stopped at the limit of revisions.")
+            state.note("Stopped at the limit of revisions.")
             return False
         self._left -= 1
         for _ in range(_PATIENCE):
             question = Question(
                 "coordinator",
-                prompt("blueprint_coordinator.md", stage.job.prompts),
+                prompt("blueprint_coordinator.md", state.job.prompts),
                 self._material(),
                 Revision,
-                shared_prompt=prompt("SKILL.md", stage.job.prompts),
+                shared_prompt=prompt("SKILL.md", state.job.prompts),
                 speaker="coordinator",
             )
-            if revision := await ask(self._model, stage.job.trace, question, self._review):
+            if revision := await ask(self._model, state.job.trace, question, self._review):
                 return not revision.give_up
         return False
 
     async def _review(self, revision: Revision) -> str | None:
         if revision.give_up:
             return None
-        stage = self._stage
-        async with stage.lock:
-            await stage.save(stage.graph.but(proposal=revision.model_dump_json()))
+        state = self._state
+        async with state.lock:
+            await state.save(state.graph.but(proposal=revision.model_dump_json()))
             try:
-                graph, self._refused = await reviewed(stage, revision), ""
+                graph, self._refused = await reviewed(state, revision), ""
             except Unsound as why:
-                graph, self._refused = stage.graph, clipped(str(why))
-            await stage.save(graph.but(proposal=None))
-            await stage.settle_ripe()
+                graph, self._refused = state.graph, clipped(str(why))
+            await state.save(graph.but(proposal=None))
+            await state.settle_ripe()
         if not self._refused:
             return None
         again = "Nothing of that was applied. Answer again, with the whole revision."
         return f"{sections(objection=self._refused)}\n\n{again}"
 
     def _material(self) -> str:
-        stage, context = self._stage, self._model.price.context
-        graph, room = stage.graph, context * BYTES_PER_TOKEN // 4
-        challenge = posed(stage.job.challenge, graph.target, stage.base)
-        whole = Task(graph.target, (), challenge, stage.lean)
-        with stage.job_for(whole, challenge.source, stage.job.plan) as job:
+        state, context = self._state, self._model.price.context
+        graph, room = state.graph, context * BYTES_PER_TOKEN // 4
+        challenge = posed(state.job.challenge, graph.target, state.base)
+        whole = Task(graph.target, (), challenge, frozenset())
+        with state.job_for(whole, challenge.source, state.job.plan) as job:
             opening = briefing.opening(job, "", context)
         troubled = [node for node in graph.live if node.status in ("stuck", "refuted")]
         each = min(_DETAIL_CHARS, room // (2 * len(troubled) + 1))
         about = sections(
-            graph=clipped(portrait(graph), room),
+            graph=clipped(summary(graph), room),
             trouble="\n\n".join(_trouble(node, each) for node in troubled),
             your_decisions=clipped("\n".join(f"- {it}" for it in graph.history), room // 8),
             your_last_answer_was_refused=self._refused,
@@ -83,7 +83,7 @@ class Coordinator:
         return f"{opening}\n\n{about}"
 
 
-def portrait(graph: Graph) -> str:
+def summary(graph: Graph) -> str:
     live = {node.name for node in graph.live}
 
     def entry(node: Node) -> str:

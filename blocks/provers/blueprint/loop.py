@@ -24,16 +24,16 @@ class Team:
     max_revisions: int
 
 
-async def pursue(stage: TargetState, team: Team) -> None:
-    coordinator = Coordinator(team.coordinator, stage, team.max_revisions)
-    await resuming.take_up(stage)
+async def pursue(state: TargetState, team: Team) -> None:
+    coordinator = Coordinator(team.coordinator, state, team.max_revisions)
+    await resuming.take_up(state)
     await coordinator.take_up()
-    crew = _Crew(stage, team)
+    crew = _Crew(state, team)
     try:
         while next_steps := await crew.next_steps():
             for node in next_steps.start:
                 crew.start(node)
-            await stage.persistence.show()
+            await state.persistence.show()
             if not next_steps.consult:
                 await crew.wait()
             elif not await coordinator.revise():
@@ -42,7 +42,7 @@ async def pursue(stage: TargetState, team: Team) -> None:
         # A call in flight is paid for, and may hold a proof. No prover gets another.
         while crew.busy:
             await crew.wait(capped=True)
-        if not stage.graph.target.settled:
+        if not state.graph.target.settled:
             raise
     finally:
         await crew.stop(list(crew.busy))
@@ -51,16 +51,16 @@ async def pursue(stage: TargetState, team: Team) -> None:
 class _Crew:
     """The provers at work. Each writes its own result into the graph."""
 
-    def __init__(self, stage: TargetState, team: Team) -> None:
-        self._stage = stage
+    def __init__(self, state: TargetState, team: Team) -> None:
+        self._state = state
         self._team = team
         self.busy: dict[asyncio.Task[None], Node] = {}
 
     async def next_steps(self) -> NextSteps | None:
         """`None` once the target is settled. Work that the graph no longer needs is stopped."""
         # With the lock, so that nobody is stopped in the middle of a change.
-        async with self._stage.lock:
-            graph = self._stage.graph
+        async with self._state.lock:
+            graph = self._state.graph
             self._collect()
             wanted = {(node.name, node.turn) for node in graph.live if node.status == "open"}
             stale = [task for task, it in self.busy.items() if (it.name, it.turn) not in wanted]
@@ -69,9 +69,9 @@ class _Crew:
             return None if graph.target.settled else next_up(graph, busy, self._team.parallel)
 
     def start(self, node: Node) -> None:
-        direct = node.kind == "target" and not self._stage.graph.history
+        direct = node.kind == "target" and not self._state.graph.history
         hand = self._team.direct if direct else self._team.lemmas
-        self.busy[asyncio.create_task(work_on(self._stage, node, hand, self._team.symbolic))] = node
+        self.busy[asyncio.create_task(work_on(self._state, node, hand, self._team.symbolic))] = node
 
     async def wait(self, *, capped: bool = False) -> None:
         await asyncio.wait(self.busy, return_when=asyncio.FIRST_COMPLETED)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from blocks.artifact import Artifact
 from blocks.provers.blueprint.model.graph import Graph
 from blocks.provers.blueprint.model.text import assembled
-from blocks.provers.blueprint.targets import Layout
+from blocks.provers.blueprint.targets import Targets
 from blocks.provers.prover import Job
 from lean.errors import BadInput
 
@@ -21,7 +21,7 @@ class Stored(BaseModel):
 
 
 class Persistence:
-    def __init__(self, job: Job, layout: Layout) -> None:
+    def __init__(self, job: Job, layout: Targets) -> None:
         self.job = job
         self.layout = layout
         self.graphs = [Graph(nodes=(place.target,)) for place in layout.places]

@@ -58,9 +58,9 @@ class BlueprintProver(Prover, UsesClaude):
         await persistence.load()
         try:
             for index in range(len(layout.places)):
-                stage = TargetState(persistence, index)
-                await pursue(stage, team)
-                if stage.graph.target.status == "refuted":
+                state = TargetState(persistence, index)
+                await pursue(state, team)
+                if state.graph.target.status == "refuted":
                     break
         finally:
             await persistence.show()

@@ -4,6 +4,7 @@ from blocks.provers.blueprint.model import text
 from blocks.provers.blueprint.model.graph import Graph, Node, Unsound
 from blocks.provers.blueprint.model.revision import Revision, restated, revised
 from blocks.provers.blueprint.target_state import TargetState
+from lean.judge.verdict import Verdict
 from lean.syntax.statement import Unfit, freeze
 from lean.tools.tool import clipped
 
@@ -11,27 +12,27 @@ _COMPLAINT_CHARS = 3000
 _ALIKE_TIMEOUT = 1800.0
 
 
-async def reviewed(stage: TargetState, revision: Revision) -> Graph:
+async def reviewed(state: TargetState, revision: Revision) -> Graph:
     """The graph after the revision. Raises `Unsound` with all that is wrong at the first hurdle."""
-    graph = revised(stage.graph, revision)
-    new = [node.name for node in restated(stage.graph, graph)]
-    graph = await _read(stage, graph, new)
+    graph = revised(state.graph, revision)
+    new = [node.name for node in restated(state.graph, graph)]
+    graph = await _read(state, graph, new)
     for node in graph.live:
-        if node.status == "open" and node.name not in new and node != stage.graph[node.name]:
-            await stage.task(graph, node)
+        if node.status == "open" and node.name not in new and node != state.graph[node.name]:
+            await state.task(graph, node)
     if new:
-        graph = await _without_twins(stage, graph, new)
-        if why := await stage.misfit(text.paragraphs(node.source for node in graph.live)):
+        graph = await _without_twins(state, graph, new)
+        if why := await state.misfit(text.paragraphs(node.source for node in graph.live)):
             raise Unsound(f"With these declarations above it, the challenge is refused. {why}")
     if revision.target and revision.target.proof.strip():
         try:
-            graph = graph.put(await _confirmed(stage, graph, graph.target))
+            graph = graph.put(await _confirmed(state, graph, graph.target))
         except Unsound as why:
             raise Unsound(f"The skeleton does not settle the target. {why}") from None
     return graph
 
 
-async def _read(stage: TargetState, graph: Graph, new: list[str]) -> Graph:
+async def _read(state: TargetState, graph: Graph, new: list[str]) -> Graph:
     complaints: dict[str, str] = {}
     for name in new:
         node = graph[name]
@@ -40,7 +41,7 @@ async def _read(stage: TargetState, graph: Graph, new: list[str]) -> Graph:
             continue
         try:
             read = _confirmed if node.kind == "definition" else _frozen
-            graph = graph.put(await read(stage, graph, node))
+            graph = graph.put(await read(state, graph, node))
         except Unsound as why:
             complaints[name] = f"Lean refuses `{name}`. {clipped(str(why), _COMPLAINT_CHARS)}"
     if complaints:
@@ -48,32 +49,32 @@ async def _read(stage: TargetState, graph: Graph, new: list[str]) -> Graph:
     return graph
 
 
-async def _frozen(stage: TargetState, graph: Graph, node: Node) -> Node:
-    prelude, _ = await stage.setting(graph, node)
-    statement = await freeze(stage.lean.pool, prelude, node.statement)
+async def _frozen(state: TargetState, graph: Graph, node: Node) -> Node:
+    prelude, _ = await state.setting(graph, node)
+    statement = await freeze(state.lean.pool, prelude, node.statement)
     if isinstance(statement, Unfit):
         raise Unsound(statement.reason)
     head = text.lemma_head(node.name, statement.signature, node.doc)
     draft = text.with_proof(head, node.text) if node.text.strip() else ""
     node = node.but(head=head, source=text.sorried(head), text=draft)
-    await stage.task(graph, node)
-    commands = await stage.commands(node.source, prelude)
+    await state.task(graph, node)
+    commands = await state.commands(node.source, prelude)
     names = tuple(name for command in commands for name in command.names)
     node = node.but(theorems=names)
-    if len(names) != 1 or text.public(names[0]) in stage.taken(node):
+    if len(names) != 1 or text.public(names[0]) in state.taken(node):
         raise Unsound("Its name is taken. Choose another.")
     return node
 
 
-async def _confirmed(stage: TargetState, graph: Graph, node: Node) -> Node:
-    task = await stage.task(graph, node)
-    verdict = await task.lean.judge.rule(task.challenge, f"{node.text}\n", disproof=True)
-    if not verdict.accepted:
-        raise Unsound(f"{verdict.reason}: {verdict.detail}")
-    return await stage.reduced(graph, task, node.text, verdict)
+async def _confirmed(state: TargetState, graph: Graph, node: Node) -> Node:
+    task = await state.task(graph, node)
+    found = await state.check(task, node.text)
+    if isinstance(found, Verdict) and not found.accepted:
+        raise Unsound(f"{found.reason}: {found.detail}")
+    return await state.reduced(graph, task, node.text, found.claim)
 
 
-async def _without_twins(stage: TargetState, graph: Graph, new: list[str]) -> Graph:
+async def _without_twins(state: TargetState, graph: Graph, new: list[str]) -> Graph:
     """Refuses a lemma that says what its parent or a false lemma says.
 
     One that says what a proved lemma says is given that lemma, so that it is not paid for again.
@@ -98,11 +99,11 @@ async def _without_twins(stage: TargetState, graph: Graph, new: list[str]) -> Gr
         for other in [*claims, *ghosts]
         if other.settled or lemma.name in below[other.name] or other.name in below[lemma.name]
     ]
-    answer = await stage.lean.pool.ask(
+    answer = await state.lean.pool.ask(
         "alike",
         {"pairs": [(a.theorems[0], b.theorems[0]) for a, b in pairs]},
         text.paragraphs(sources),
-        prelude=stage.base,
+        prelude=state.base,
         timeout=_ALIKE_TIMEOUT,
         plain=True,
     )

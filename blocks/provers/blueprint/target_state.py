@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from blocks.provers.blueprint.conditional_check import Assuming, cited, lacks_only_proofs
 from blocks.provers.blueprint.model import text
 from blocks.provers.blueprint.model.graph import Graph, Node, Unsound
 from blocks.provers.blueprint.persistence import Persistence
 from blocks.provers.blueprint.targets import posed, prelude_of
 from blocks.provers.prover import SOLUTION, Job
+from lean.conditional import Conditional, check_assuming, cited, lacks_only_proofs
 from lean.errors import BadInput
-from lean.judge.verdict import Verdict
+from lean.judge.verdict import Claim, Verdict
+from lean.syntax import tokens
 from lean.syntax.challenge import Challenge, Prelude
 from lean.syntax.outline import Command, outline
 from lean.syntax.statement import Unfit
-from lean.workbench import Workbench
 from warehouse.records import Entry
 
 
@@ -29,8 +29,8 @@ class Task:
     node: Node
     given: tuple[Node, ...]
     challenge: Challenge
-    #: Its judge lets a proof assume the lemmas in `given`.
-    lean: Workbench
+    #: The names in `given` that a proof may cite although they are sorried.
+    assumed: frozenset[str]
 
 
 class TargetState:
@@ -91,8 +91,10 @@ class TargetState:
         await self._must_build(node.source, prelude, f"`{node.name}`")
         stated = (each for each in given if not (node.in_place and each.status == "proved"))
         assumed = frozenset(name for each in stated for name in _names(each))
-        lean = replace(self.lean, judge=Assuming(self.lean, assumed))
-        return Task(node, given, posed(self.job.challenge, node, prelude), lean)
+        return Task(node, given, posed(self.job.challenge, node, prelude), assumed)
+
+    async def check(self, task: Task, proof: str) -> Verdict | Conditional:
+        return await check_assuming(self.lean, task.assumed, task.challenge, f"{proof}\n")
 
     async def _must_build(self, source: str, prelude: Prelude, what: str) -> None:
         check = await self.lean.pool.check(source, prelude=prelude, plain=True)
@@ -107,7 +109,7 @@ class TargetState:
                 self.job,
                 challenge=task.challenge,
                 workspace=Path(folder),
-                lean=task.lean,
+                assumed=task.assumed,
                 plan=plan,
                 feedback=None,
             )
@@ -116,9 +118,9 @@ class TargetState:
         commands = await outline(self.lean.pool, source, prelude)
         return [] if isinstance(commands, Unfit) else commands
 
-    async def reduced(self, graph: Graph, task: Task, proof: str, verdict: Verdict) -> Node:
-        """The node with a proof that its task's judge accepted, using only what that cites."""
-        node, disproves = task.node, verdict.claim == "disproof"
+    async def reduced(self, graph: Graph, task: Task, proof: str, claim: Claim) -> Node:
+        """The node with a proof that suffices for its task, using only what that cites."""
+        node, disproves = task.node, claim == "disproof"
         constants = await cited(self.lean, task.challenge, proof, disproves=disproves)
         # Unfolding by a `rfl` lemma leaves no trace in the term, so the spelling counts too.
         uses = {*text.mentioned(proof, task.given), *text.to_read(graph, node)}
@@ -140,18 +142,18 @@ class TargetState:
         async def names_in(source: str) -> tuple[tuple[str, ...], list[str]]:
             commands = await self.commands(source, prelude)
             names = tuple(name for command in commands for name in command.names)
-            spelt = set(map(text.last_part, text.declared(source)))
+            spelt = set(map(text.last_part, tokens.declared(source)))
             clashing = (text.last_part(name) for name in names if text.public(name) in taken)
             return names, sorted(spelt.intersection(clashing))
 
         names, clashing = await names_in(proof)
         if not clashing:
             return proof, names
-        in_use = {*map(text.last_part, taken), *text.words(proof)}
+        in_use = {*map(text.last_part, taken), *tokens.words(proof)}
         for dotted in () if node.kind == "definition" else (False, True):
             mended = proof
             for old in clashing:
-                mended = text.renamed(mended, old, text.fresh(old, in_use), dotted=dotted)
+                mended = tokens.renamed(mended, old, text.fresh(old, in_use), dotted=dotted)
             names, left = await names_in(mended)
             if (
                 not left

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from blocks.provers.blueprint.conditional_check import lacks_only_proofs
 from blocks.provers.blueprint.model.graph import Node
 from blocks.provers.blueprint.model.text import public
+from lean.conditional import lacks_only_proofs
 from lean.errors import BadInput
 from lean.syntax.challenge import Challenge, Prelude
 from lean.syntax.outline import Command, outline
@@ -23,7 +23,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Targets:
     places: tuple[Target, ...]
     #: All that the challenge declares.
     names: frozenset[str]
@@ -44,7 +44,7 @@ def posed(challenge: Challenge, node: Node, prelude: Prelude) -> Challenge:
     )
 
 
-async def lay_out(lean: Workbench, challenge: Challenge) -> Layout | Unfit:
+async def lay_out(lean: Workbench, challenge: Challenge) -> Targets | Unfit:
     """`Unfit` if a target cannot stand as a plain declaration, as all that follows a lemma must."""
     source = challenge.source
     # Read as the continuation of its header, the source needs no other worker than its lemmas.
@@ -74,7 +74,7 @@ async def lay_out(lean: Workbench, challenge: Challenge) -> Layout | Unfit:
         if not lacks_only_proofs(verdict):
             return Unfit(verdict.detail)
     names = frozenset(public(name) for command in commands for name in command.names)
-    return Layout(tuple(places), names)
+    return Targets(tuple(places), names)
 
 
 def _among(names: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[str, ...]:

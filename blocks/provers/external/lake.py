@@ -1,11 +1,15 @@
 """Makes a workspace a Lake project over the shared, read-only library."""
 
 import contextlib
+import functools
 import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import tomli_w
 
 from blocks.provers.external.programs import launcher
 from blocks.provers.prover import SOLUTION
@@ -103,30 +107,23 @@ def _link_packages(workspace: Path, packages: Path, sources: tuple[Path, ...]) -
             (lake / "packages").symlink_to(packages)
 
 
-def _toml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def options_table(project: Project) -> str:
-    lines = (
-        f"{'.'.join(map(_toml, name.split('.')))} = {_toml(value)}"
-        for name, value in project.options.items()
-    )
-    return "\n".join(["\n[leanOptions]", *lines])
+def lakefile(project: Project, libraries: Iterable[str], **more: object) -> str:
+    """Of a package whose `Solution` is built with the project's options."""
+    # Lake reads `a.b = 1` as the option `a.b`, and `"a.b" = 1` as one named `«a.b»`.
+    options: dict[str, Any] = {}
+    for name, value in project.options.items():
+        *outer, last = name.split(".")
+        functools.reduce(lambda table, key: table.setdefault(key, {}), outer, options)[last] = value
+    package = {"name": "solution", "defaultTargets": ["Solution"], "leanOptions": options}
+    return tomli_w.dumps(package | more | {"lean_lib": [{"name": name} for name in libraries]})
 
 
 def _lakefile(library: Path, project: Project) -> str:
-    lines = [
-        'name = "solution"',
-        'defaultTargets = ["Solution"]',
-        f"moreLeanArgs = {_toml([f'--load-dynlib={path}' for path in project.dynlibs])}",
-        f"moreGlobalServerArgs = {_toml([f'--load-dynlib={path}' for path in project.dynlibs])}",
-        options_table(project),
-        '\n[[require]]\nname = "library"',
-        f"path = {_toml(str(library))}",
-        '\n[[lean_lib]]\nname = "Solution"\n',
-    ]
-    return "\n".join(lines)
+    native = [f"--load-dynlib={path}" for path in project.dynlibs]
+    required = [{"name": "library", "path": str(library)}]
+    return lakefile(
+        project, ["Solution"], moreLeanArgs=native, moreGlobalServerArgs=native, require=required
+    )
 
 
 def _manifest(library: Path) -> str:

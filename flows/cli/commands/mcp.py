@@ -30,10 +30,10 @@ def command(
     source = read_text(challenge) if challenge else start
 
     from blocks.settings import Settings
-    from lean.tools.mcp import Setting, serve
+    from lean.tools.mcp import Options, serve
 
-    setting = Setting(file and file.resolve(), source, not no_sandbox, Settings().lean_memory_mb)
+    options = Options(file and file.resolve(), source, not no_sandbox, Settings().lean_memory_mb)
     # The SDK's read of standard input cannot be cancelled, so a signal just ends the process.
     # There is nothing to save, and Lean ends with it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    asyncio.run(serve(setting))
+    asyncio.run(serve(options))

@@ -1,4 +1,4 @@
-"""Takes each attempt that is due through its course, wherever the attempt is made."""
+"""Takes each attempt that is due from start to end, wherever the attempt is made."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace

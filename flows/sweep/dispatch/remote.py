@@ -23,7 +23,7 @@ from flows.concurrency import until
 from flows.service.lease import Lease
 from flows.sweep.dispatch.budget_shares import BudgetShares
 from flows.sweep.dispatch.local import Local
-from flows.sweep.dispatch.work_order import PackedProblem, PackedProver, Reply, WorkOrder
+from flows.sweep.dispatch.work_order import PackedProblem, PackedProver, WorkerReply, WorkOrder
 from flows.sweep.pending import Pending
 from flows.sweep.plan import Cell
 from flows.sweep.results.progress import say
@@ -152,7 +152,7 @@ class Remote:
             raise BadInput(f"The worker on {reply.machine} cannot work: {reply.refusal}")
         return reply.fault
 
-    async def _reply(self, run: UUID, folder: str) -> Reply:
+    async def _reply(self, run: UUID, folder: str) -> WorkerReply:
         recorder = self.local.recorder
         lease = Lease(recorder.store, f"{folder}/lease", 1)
         async with get_client() as client:
@@ -169,7 +169,7 @@ class Remote:
                 with contextlib.suppress(HTTPError, ObjectNotFound):
                     await client.set_flow_run_state(run, Cancelling())
                 raise
-        return Reply.model_validate_json(text)
+        return WorkerReply.model_validate_json(text)
 
 
 async def _abandoned(client: PrefectClient, run: UUID, lease: Lease) -> None:
@@ -192,13 +192,13 @@ async def _abandoned(client: PrefectClient, run: UUID, lease: Lease) -> None:
     return None
 
 
-async def _without_reply(client: PrefectClient, run: UUID, loss: _Lost) -> Reply:
+async def _without_reply(client: PrefectClient, run: UUID, loss: _Lost) -> WorkerReply:
     """Somebody cancelled the attempt, which stays cancelled; or else the worker is lost."""
     with contextlib.suppress(HTTPError, ObjectNotFound):
         state = (await client.read_flow_run(run)).state
         assert state
         if state.type in (StateType.CANCELLING, StateType.CANCELLED):
-            return Reply(machine="", fault="It was cancelled in Prefect.")
+            return WorkerReply(machine="", fault="It was cancelled in Prefect.")
         if state.is_final():
             raise _Lost(state.message or state.name)
         await client.set_flow_run_state(run, Crashed(message=str(loss)), force=True)

@@ -174,7 +174,7 @@ class WorkOrder(BaseModel):
     no_sandbox: bool
 
 
-class Reply(BaseModel):
+class WorkerReply(BaseModel):
     """Kept at `<folder>/reply.json`. The result itself is where every attempt keeps its own."""
 
     format: Literal[1] = 1

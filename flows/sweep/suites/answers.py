@@ -1,27 +1,6 @@
 """Keeps the answers that a suite writes into comments away from provers."""
 
-import re
-from collections.abc import Iterator
-
-from lean.syntax.source import comment_end
-
-_TOKEN = re.compile(
-    r"""--[^\n]*|/-|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|«[^»]*»|[\w.'!?]+|\S""", re.S
-)
-_DEFINITIONS = ("def", "abbrev", "instance")
-_DECLARATIONS = (*_DEFINITIONS, "theorem", "lemma", "example")
-
-
-def tokens(source: str) -> Iterator[tuple[str, int]]:
-    """Each word, sign, literal and comment, with the position at which it ends."""
-    end = 0
-    while found := _TOKEN.search(source, end):
-        end = comment_end(source, found.end()) if found[0] == "/-" else found.end()
-        yield source[found.start() : end], end
-
-
-def code(source: str) -> list[str]:
-    return [token for token, _ in tokens(source) if not token.startswith(("--", "/-"))]
+from lean.syntax.tokens import DEFINITIONS, THEOREMS, tokens
 
 
 def without_answers(source: str) -> str:
@@ -29,12 +8,13 @@ def without_answers(source: str) -> str:
     kept, resume = [], 0
     defining = after_hole = False
     previous_end = 0
-    for token, end in tokens(source):
-        if not token.startswith(("--", "/-")) or token.startswith("/--"):
-            defining = token in _DEFINITIONS if token in _DECLARATIONS else defining
-            after_hole = defining and (token == "sorry" or (after_hole and token in ")⟩"))
+    for token in tokens(source):
+        text = token.text
+        if not token.is_comment or text.startswith("/--"):
+            defining = text in DEFINITIONS or (defining and text not in THEOREMS)
+            after_hole = defining and (text == "sorry" or (after_hole and text in ")⟩"))
         elif after_hole:
             kept.append(source[resume:previous_end])
-            resume = end
-        previous_end = end
+            resume = token.end
+        previous_end = token.end
     return "".join(kept) + source[resume:]

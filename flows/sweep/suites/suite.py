@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import pairwise
 from pathlib import Path
 
-from flows.sweep.suites.answers import code, without_answers
+from flows.sweep.suites.answers import without_answers
 from lean.errors import BadInput
 from lean.syntax.source import header, imports, module_path, read_text
+from lean.syntax.tokens import code, value_start
 
 _MAIN = "Main.lean"
 _LAKEFILES = {"lakefile.lean", "lakefile.toml"}
@@ -154,8 +154,8 @@ def _sorried(statement: str) -> str:
     words = code(statement)
     if words[-1:] == ["by"]:
         return f"{statement}\n  sorry"
-    if words[-2:] == [":", "="]:
+    if words[-1:] == [":="]:
         return f"{statement}\n  by sorry"
-    if (":", "=") not in pairwise(words) and "sorry" not in words:
+    if value_start(statement) is None and "sorry" not in words:
         return f"{statement}\n  := by sorry"
     return statement

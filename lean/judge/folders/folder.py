@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lean.errors import BadInput
 from lean.judge.case import Case
-from lean.judge.folders.lake import Layout, read_layout
+from lean.judge.folders.lake import LakeLayout, read_layout
 from lean.judge.sources import Module, Sources
 from lean.runtime.process import Sandbox
 from lean.runtime.project import Project, lake_root
@@ -78,7 +78,7 @@ async def read_case(folder: Path, config: Config, sandbox: Sandbox, memory_mb: i
     _refuse_foreign_toolchain(root or folder)
     toolchain = await find_toolchain(root or folder, lake=root is not None)
     project = Project(toolchain, sandbox, root or folder, root is not None, memory_mb=memory_mb)
-    layout = await read_layout(project) if root else Layout({}, (), ())
+    layout = await read_layout(project) if root else LakeLayout({}, (), ())
     project = replace(project, lean_path=layout.lean_path)
 
     def find(name: str) -> Module | None:
@@ -102,7 +102,7 @@ async def read_case(folder: Path, config: Config, sandbox: Sandbox, memory_mb: i
     return Case(project, challenge, asked, offered, isolated=True)
 
 
-def _own_module(name: str, folder: Path, project: Project, layout: Layout) -> Module | None:
+def _own_module(name: str, folder: Path, project: Project, layout: LakeLayout) -> Module | None:
     path = module_path(name)
     library = next((each for each in reversed(layout.libraries) if each.covers(name)), None)
     # A stray file must not stand in for a library that the challenge imports.

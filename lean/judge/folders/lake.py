@@ -38,14 +38,14 @@ class LeanLib:
 
 
 @dataclass(frozen=True)
-class Layout:
+class LakeLayout:
     options: Options
     libraries: tuple[LeanLib, ...]
     #: The compiled modules of the packages that it requires.
     lean_path: tuple[Path, ...]
 
 
-async def read_layout(project: Project) -> Layout:
+async def read_layout(project: Project) -> LakeLayout:
     root = project.root
     try:
         if (root / "lakefile.lean").is_file():
@@ -65,7 +65,7 @@ async def read_layout(project: Project) -> Layout:
         raise BadInput(
             f"The lakefile or the manifest in {root} is malformed ({error}). Try `lake build`."
         ) from None
-    return Layout(options, tuple(libraries), tuple(inside))
+    return LakeLayout(options, tuple(libraries), tuple(inside))
 
 
 async def _translated(project: Project) -> str:

@@ -178,7 +178,7 @@ COMMENT ON COLUMN verdicts.illegal IS 'Those of the axioms that are not permitte
 COMMENT ON COLUMN verdicts.challenge_hash IS 'Identifies the challenge';
 COMMENT ON COLUMN verdicts.solution_hash IS 'Identifies the solution';
 COMMENT ON COLUMN verdicts.lean_version IS 'The Lean that checked it';
-COMMENT ON COLUMN verdicts.judge IS 'builtin or comparator; "builtin, assuming" if a blueprint''s open lemmas were taken for granted';
+COMMENT ON COLUMN verdicts.judge IS 'builtin or comparator; "builtin, assuming" if it lacks only the proofs of a blueprint''s open lemmas';
 COMMENT ON COLUMN verdicts.judge_version IS 'The version of that judge';
 COMMENT ON COLUMN verdicts.sandbox IS 'What confined the solution';
 COMMENT ON COLUMN verdicts.seconds IS 'How long the ruling took';

@@ -6,22 +6,11 @@ from collections.abc import Collection, Iterable
 
 from blocks.provers.blueprint.model.graph import Graph, Node
 from lean.syntax.challenge import DISPROOF
-
-_WORD = re.compile(r"[\w'!?]+")
-_COMMENT = re.compile(r"/-.*?-/|--[^\n]*", re.DOTALL)
-_DECLARED = re.compile(r"\b(?:def|abbrev|structure|class|inductive|theorem|lemma)\s+([\w'!?.]+)")
+from lean.syntax.tokens import declared, renamed, words
 
 
 def last_part(name: str) -> str:
     return name.rpartition(".")[2]
-
-
-def words(text: str) -> set[str]:
-    return set(_WORD.findall(_COMMENT.sub(" ", text)))
-
-
-def declared(text: str) -> list[str]:
-    return _DECLARED.findall(_COMMENT.sub(" ", text))
 
 
 def public(name: str) -> str:
@@ -36,12 +25,6 @@ def mentioned(text: str, nodes: Iterable[Node]) -> list[str]:
         for node in nodes
         if spelt & set(map(last_part, [node.name, *declared(node.source)]))
     ]
-
-
-def renamed(text: str, old: str, new: str, *, dotted: bool = True) -> str:
-    """Unless `dotted`, `Nat.old` stays as it is."""
-    before = r"(?<![\w'!?])" if dotted else r"(?<![\w'!?.])"
-    return re.sub(rf"{before}{re.escape(old)}(?![\w'!?])", lambda _: new, text)
 
 
 def renamed_everywhere(graph: Graph, old: str, new: str) -> Graph:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, Field
 
 from blocks.llm.prices import Dollars
-from blocks.provers.external.lake import options_table
+from blocks.provers.external.lake import lakefile
 from blocks.provers.external.parser import Json, JsonParser, Step, ToolKind, json_object
 from blocks.provers.external.preset import PROXIES, api_failure, crash, version
 from blocks.provers.external.programs import Programs
@@ -90,16 +89,14 @@ async def _submit(client: list[Path], round: Round) -> str:
     """Aristotle has its own Mathlib and refuses local packages, so it gets a project of its own."""
     project, sources = round.job.lean.project, round.imported
     libraries = {module_path(module).parts[0].removesuffix(".lean") for module in sources}
-    lakefile = f'name = "solution"\ndefaultTargets = ["Solution"]\n{options_table(project)}\n'
     texts = (round.job.challenge.source, *sources.values())
-    if any(name.startswith("Mathlib") for text in texts for name in imports(text)):
-        lakefile += '[[require]]\nname = "mathlib"\nscope = "leanprover-community"\n'
-        lakefile += f'rev = "v{project.toolchain.version}"\n'
-    for library in sorted({"Solution", *libraries}):
-        lakefile += f"[[lean_lib]]\nname = {json.dumps(library, ensure_ascii=False)}\n"
+    revision = f"v{project.toolchain.version}"
+    mathlib = {"name": "mathlib", "scope": "leanprover-community", "rev": revision}
+    needed = any(name.startswith("Mathlib") for text in texts for name in imports(text))
+    package = lakefile(project, sorted({"Solution", *libraries}), require=[mathlib] * needed)
     for module, text in sources.items():
         round.write(f"project/{module_path(module)}", text)
-    folder = round.write("project/lakefile.toml", lakefile).parent
+    folder = round.write("project/lakefile.toml", package).parent
     done = await round.run([*client, "submit", folder])
     answer = json_object(done.stdout) or {}
     if "task" in answer:

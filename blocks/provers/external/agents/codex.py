@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import ClassVar
 
+import tomli_w
 from pydantic import Field
 
 from blocks.llm.prices import Price, Tokens, known_price
@@ -101,18 +102,11 @@ class CodexProver(Preset):
             config["mcp_servers"] = {
                 name: server | timing | {"required": True} for name, server in servers.items()
             }
-        settings = (f"{key} = {_toml(value)}\n" for key, value in config.items())
-        round.write(".codex/config.toml", "".join(settings))
+        round.write(".codex/config.toml", tomli_w.dumps(config))
         argv = [self.program, "exec", "--json", "--skip-git-repo-check"]
         argv += ["--dangerously-bypass-approvals-and-sandbox", "-"]
         parser = CodexParser(round.home, self.model, self.own_price())
         await round.follow(argv, parser, env, paid=True)
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f'"{key}" = {_toml(each)}' for key, each in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False)
 
 
 class CodexParser(JsonParser):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import site
 import socket
 import subprocess
 import sys
@@ -9,12 +10,10 @@ import uuid
 from dataclasses import replace
 from pathlib import Path
 
-import context
 import psutil
 import pytest
-from blocks.provers.harness import CommandProver
 
-from blocks.provers.external import transcript
+from blocks.provers.external import CommandProver, transcript
 from lean.errors import BadInput, Fault
 from lean.judge.verdict import Verdict
 from lean.runtime.process import NO_SANDBOX
@@ -134,7 +133,7 @@ async def test_a_version_managers_shim_is_followed(job, tmp_path, monkeypatch):
 
 async def test_packages_installed_for_the_user_can_be_imported(job, tmp_path, monkeypatch):
     python = Path(sys.executable).resolve()
-    monkeypatch.setattr(context, "USER_BASE", str(tmp_path / ".local"))
+    monkeypatch.setattr(site, "USER_BASE", str(tmp_path / ".local"))
     version = "python{}.{}".format(*sys.version_info)
     write(tmp_path / ".local/lib" / version / "site-packages/mine.py", "print('mine')")
     assert await output(CommandProver(command=[str(python), "-m", "mine"]), job) == "mine"
