@@ -8,12 +8,12 @@ namespace Theorymill.Targets
 
 /-- Whether `info` has a `sorry` of its own, in it or in an auxiliary that Lean made for it. A
 definition's `where` clauses count as its own too. -/
-private partial def isOpen (env : Environment) (info : ConstantInfo) : Bool :=
-  (info.value? (allowOpaque := true)).any fun value =>
+private partial def isOpen (env : Environment) (info part : ConstantInfo) : Bool :=
+  (part.value? (allowOpaque := true)).any fun value =>
     value.hasSorry || value.getUsedConstants.any fun used =>
-      used != info.name && info.name.isPrefixOf used
+      used != part.name && info.name.isPrefixOf used
         && (used.isInternalDetail || info matches .defnInfo _)
-        && (env.find? used).any (isOpen env)
+        && (env.find? used).any (isOpen env info)
 
 def targets : Query := fun source _ => do
   let env ← getEnv
@@ -24,8 +24,8 @@ def targets : Query := fun source _ => do
   let inOrder := (written.qsort (·.1 < ·.1)).map (·.2)
   let names (wanted : ConstantInfo → Bool) := toJson ((inOrder.filter wanted).map (·.name.toString))
   return Json.mkObj [
-    ("theorems", names fun info => info matches .thmInfo _ && isOpen env info),
-    ("definitions", names fun info => info matches .defnInfo _ && isOpen env info),
+    ("theorems", names fun info => info matches .thmInfo _ && isOpen env info info),
+    ("definitions", names fun info => info matches .defnInfo _ && isOpen env info info),
     ("axioms", names (· matches .axiomInfo _))]
 
 def queries : List (String × Query) := [("targets", targets)]
