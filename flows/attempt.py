@@ -11,7 +11,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import from_json
 
 from blocks.meter import Meter, OverBudget
 from blocks.provers.prover import SOLUTION, Job, Prover
@@ -25,6 +26,7 @@ from lean.workbench import Workbench
 from warehouse.errors import WarehouseError
 from warehouse.records import Attempt, Entry, Outcome, new_id, now
 from warehouse.store.recorder import Recorder
+from warehouse.store.store import Store
 
 _SAVE_EVERY = 2.0
 _TICK = 0.25
@@ -83,7 +85,21 @@ class Result(BaseModel):
 
 async def stored_result(recorder: Recorder, key: str) -> Result | None:
     text = await recorder.get(f"{key}/attempt.json")
-    return None if text is None else Result.model_validate_json(text)
+    return None if text is None else read_result(recorder.store, key, text)
+
+
+def read_result(store: Store, key: str, text: str) -> Result:
+    """Of a file that was cut short the id is enough: the attempt goes on from its workspace."""
+    with contextlib.suppress(ValidationError):
+        return Result.model_validate_json(text)
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        head = from_json(text, allow_partial=True)
+        kept = {name: head[name] for name in ("started_at", "seconds") if name in head}
+        return Result(format=head["format"], attempt_id=head["attempt_id"], **kept)
+    raise BadInput(
+        f"{store.location}/{key}/attempt.json is damaged, or is from a later theorymill. "
+        "Restore it, or delete it to make the attempt anew."
+    )
 
 
 def attempt_row(

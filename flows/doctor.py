@@ -10,6 +10,7 @@ from blocks.settings import Settings
 from lean.errors import BadInput, Fault
 from lean.runtime.process import NO_SANDBOX
 from lean.runtime.project import open_project
+from lean.runtime.soundness import caveat
 from lean.runtime.toolchain import find_sandbox
 from lean.syntax.challenge import Challenge
 from lean.workbench import open_workbench
@@ -39,6 +40,10 @@ async def _lean() -> str:
     return f"{project.toolchain.version} in {project.toolchain.prefix}; worker and judge work"
 
 
+async def _kernel() -> str:
+    return caveat((await open_project(Path.cwd(), NO_SANDBOX)).toolchain.version)
+
+
 async def _sandbox() -> str:
     return f"bubblewrap at {(await find_sandbox()).bwrap}"
 
@@ -59,6 +64,7 @@ async def _claude() -> str:
 async def examine() -> list[Diagnosis]:
     checks: dict[str, Callable[[], Awaitable[str]]] = {
         "lean": _lean,
+        "kernel": _kernel,
         "sandbox": _sandbox,
         "store": _store,
         "claude": _claude,

@@ -26,6 +26,7 @@ from flows.sweep.pending import Pending, pending_of
 from flows.sweep.plan import Cell, Sweep, load
 from flows.sweep.results.progress import Progress
 from flows.sweep.results.summary import Faulted, Summary, summarize
+from flows.sweep.review import examine_doubted
 from lean.errors import BadInput
 from warehouse.records import Run, now
 
@@ -76,6 +77,7 @@ async def sweep(
         run = await enter(recorded(whole.id, _record(whole, pending, cap, lanes, versions)))
         meter = Meter(cap, await run.recorder.spent())
         lean = await enter(workbenches(pending.posed))
+        await examine_doubted(pending, run.recorder, lean)
         local = Local(run.recorder, meter, whole.file.limits, pending.posed, lean)
         make: Callable[[Cell], Awaitable[Result]] = local.make
         if deployment:

@@ -24,9 +24,11 @@ class Pending:
     #: The chosen attempts, less those of the problems in `skipped`.
     cells: list[Cell]
     due: list[Cell]
+    #: Solves whose verdict let a definition with a `sorry` be replaced as a whole.
+    doubted: list[Cell]
     #: By key. A run brings it up to date as attempts end.
     stood: dict[str, Standing]
-    #: The problems of the attempts that are due, by name.
+    #: The problems of the attempts that are due or doubted, by name.
     posed: dict[str, Posed]
     #: Why a problem cannot be posed, by name.
     skipped: dict[str, str]
@@ -58,10 +60,12 @@ async def pending_of(
     stood = await standings(store, sweep)
     current = {cell.key for cell in sweep.cells(project)}
     superseded = sorted(each.attempt_id for key, each in stood.items() if key not in current)
+    superseded = list(filter(None, superseded))
     cells, limits = chosen.cells(project), sweep.file.limits
     wanted = wanted or (lambda cell, one: is_due(one, limits, cell.contestant.prover.learns))
     due = [cell for cell in cells if wanted(cell, stood.get(cell.key))]
-    problems = list({cell.problem.name: cell.problem for cell in due}.values())
+    doubted = [cell for cell in cells if cell.key in stood and stood[cell.key].doubted]
+    problems = list({cell.problem.name: cell.problem for cell in (*due, *doubted)}.values())
     with tempfile.TemporaryDirectory(prefix="theorymill-") as scratch:
         found = await pose(project, problems, Path(scratch).resolve(), settings.workers)
         skipped = {name: each.reason for name, each in found.items() if isinstance(each, Unfit)}
@@ -73,6 +77,7 @@ async def pending_of(
             project,
             [cell for cell in cells if cell.problem.name not in skipped],
             [cell for cell in due if cell.problem.name not in skipped],
+            [cell for cell in doubted if cell.problem.name not in skipped],
             stood,
             {name: each for name, each in found.items() if isinstance(each, Posed)},
             dict(sorted(skipped.items())),

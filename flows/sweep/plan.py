@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from blocks.settings import Settings
-from flows.attempt import Result
+from flows.attempt import Result, read_result
 from flows.concurrency import for_each
 from flows.runs import DEFAULT_CAP
 from flows.sweep.config import (
@@ -141,6 +141,9 @@ class Standing:
     seconds: float
     cost_usd: float | None
     detail: str
+    doubted: bool = False
+    #: Its file cannot be read, so nothing may be written over it.
+    damaged: bool = False
 
     @staticmethod
     def of(result: Result) -> "Standing":
@@ -152,6 +155,7 @@ class Standing:
             result.seconds,
             result.cost_usd,
             result.detail if result.outcome == "error" else "",
+            result.outcome == "proved" and bool(result.verdict and not result.verdict.as_written),
         )
 
 
@@ -162,8 +166,11 @@ async def standings(store: Store, sweep: Sweep) -> dict[str, Standing]:
     found: dict[str, Standing] = {}
 
     async def read(key: str) -> None:
-        if data := await asyncio.to_thread(store.get, f"{key}/attempt.json"):
-            found[key] = Standing.of(Result.model_validate_json(data))
+        if (data := await asyncio.to_thread(store.get, f"{key}/attempt.json")) is not None:
+            try:
+                found[key] = Standing.of(read_result(store, key, data.decode(errors="replace")))
+            except BadInput as damage:
+                found[key] = Standing("", "error", False, 0, 0, None, str(damage), damaged=True)
 
     await for_each(
         (match[1] for match in map(pattern.fullmatch, keys) if match), read, _READS_AT_ONCE

@@ -19,9 +19,11 @@ async def preview(
     meter = Meter(sweep.cap(max_cost), Spend(store, sweep.id).total())
     limits = sweep.file.limits
     async with pending_of(sweep, chosen, store, no_sandbox) as pending:
+        problems = {cell.problem.name for cell in pending.due}
         targets = {
             name: [*each.challenge.definitions, *each.challenge.theorems]
             for name, each in pending.posed.items()
+            if name in problems
         }
     due = Counter((cell.problem.name, cell.contestant.name) for cell in pending.due)
     provers = [each.name for each in chosen.contestants]
@@ -36,6 +38,8 @@ async def preview(
         f"{span(longest)} of proving, and at most {dollars(most)}"
         f"{' plus the model calls under way when a cap is reached' if most else ''}."
     )
+    if pending.doubted:
+        note += f" {len(pending.doubted)} earlier solves will be checked for changed definitions."
     if unseen := [each.name for each in chosen.contestants if each.kind == "command"]:
         note += f" What a command spends ({', '.join(unseen)}) cannot be seen or capped."
     table = Table("Attempts to make", ["Problem", "Targets", *provers], rows, note)

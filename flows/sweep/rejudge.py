@@ -12,7 +12,7 @@ from blocks.meter import Meter
 from blocks.settings import Settings
 from blocks.store import find_store
 from blocks.trace import Trace
-from flows.attempt import Result, attempt_row, stored_result
+from flows.attempt import Result, stored_result
 from flows.concurrency import for_each
 from flows.runs import recorded
 from flows.service.cancellation import cancellable
@@ -23,6 +23,7 @@ from flows.sweep.plan import Cell, Standing, load
 from flows.sweep.results.progress import say
 from flows.sweep.results.summary import Summary
 from flows.sweep.results.text_table import Table, gist
+from flows.sweep.review import outcome_under, overrule
 from flows.tasks import step
 from lean.errors import BadInput
 from lean.judge import comparator
@@ -44,15 +45,6 @@ class Review:
     outcome: Outcome
     reason: str
     detail: str
-
-
-def outcome_under(verdict: Verdict, was: Outcome) -> Outcome:
-    """A miss that stays a miss keeps its cause."""
-    if verdict.accepted:
-        return "proved" if verdict.claim == "proof" else "refuted"
-    if was in ("proved", "refuted"):
-        return "unproved" if verdict.unfinished else "rejected"
-    return was
 
 
 @flow(name="rejudge", flow_run_name="rejudge {file.name}", persist_result=False)
@@ -97,9 +89,7 @@ async def rejudge(
             )
             say(f"[{len(reviews)}/{len(pending.due)}] {cell.title}: {outcome}, was {was}")
             if update and outcome != was:
-                result.outcome, result.verdict, result.detail = outcome, verdict, verdict.detail
-                await recorder.commit(attempt_row(*who, result, outcome))
-                await recorder.put(f"{cell.key}/attempt.json", result.model_dump_json())
+                await overrule(recorder, cell, result, verdict)
 
         await for_each(pending.due, review, Settings().workers)
     ordered = [reviews[cell.key] for cell in pending.due]

@@ -22,8 +22,10 @@ MAX_DATA_BYTES = 256 * 2**20
 #: Parsed JSON takes many times its size, and in this process.
 _MAX_LINE_BYTES = 32 * 2**20
 
-# Replies get a descriptor of their own. After a panic Lean would go on with a default value.
-_LAUNCH = 'LEAN_ABORT_ON_PANIC=1 exec "$0" 3>&1 >/dev/null'
+# Replies get a descriptor of their own.
+_LAUNCH = 'LEAN_BACKTRACE=0 exec "$0" 3>&1 >/dev/null'
+# After a panic Lean goes on with a default value. An elaborator may, as `lean` does.
+_STRICT = "LEAN_ABORT_ON_PANIC=1 "
 # The interpreter's message is followed by so many numbered frames that only they are kept.
 _OVERFLOW = re.compile(r"stack overflow|deep recursion|^#\d{3,} ", re.IGNORECASE | re.MULTILINE)
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM)
@@ -90,8 +92,9 @@ class Process:
         folder = "/tmp/modules"
         if not project.sandbox.bwrap:
             folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="theorymill-"))
+        launch = _STRICT * (module == CHECKER) + _LAUNCH
         self._child = await self._stack.enter_async_context(
-            project.start(["/bin/sh", "-c", _LAUNCH, executable], read=[executable])
+            project.start(["/bin/sh", "-c", launch, executable], read=[executable])
         )
         return (await self.ask({**load, "op": "load", "folder": folder}, header.encode())).errors
 

@@ -1,5 +1,7 @@
 """Lean source files as text: reading them, and finding their imports."""
 
+import codecs
+import difflib
 from pathlib import Path
 
 from lean.errors import BadInput
@@ -20,6 +22,18 @@ def read_text(path: Path) -> str:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def styled_like(original: bytes, text: str) -> bytes:
+    """`text` with the byte-order mark and the line ends that `read_text` took from `original`."""
+    mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
+    old, new = original.removeprefix(mark).splitlines(True), text.encode().splitlines(True)
+    usual = b"\r\n" if 2 * original.count(b"\r\n") > original.count(b"\n") else b"\n"
+    plain = [line.replace(b"\r\n", b"\n") for line in old]
+    lines = [line.replace(b"\r\n", b"\n").replace(b"\n", usual) for line in new]
+    for there, here, size in difflib.SequenceMatcher(None, plain, new).get_matching_blocks():
+        lines[here : here + size] = old[there : there + size]
+    return mark + b"".join(lines)
 
 
 def _header_words(source: str) -> list[Token]:

@@ -1,15 +1,28 @@
 """Makes a challenge of a Lean file, by asking Lean what is sorried in it."""
 
+from collections.abc import Callable
+
 from lean.runtime.pool import Pool
 from lean.syntax.challenge import STANDARD_AXIOMS, Challenge
 from lean.syntax.statement import Unfit
 
 
-async def challenge_of(pool: Pool, source: str, timeout: float = 600) -> Challenge | Unfit:
+async def challenge_of(
+    pool: Pool,
+    source: str,
+    timeout: float = 600,
+    line_name: Callable[[int], str] = "line {}".format,
+) -> Challenge | Unfit:
     """The axioms that the file itself declares are permitted."""
     answer = await pool.ask("targets", {}, source, timeout=timeout)
     if not answer.check.builds:
-        return Unfit(f"It does not compile:\n{answer.check.complaint}")
+        lines = source.rstrip("\n").split("\n")
+        quoted = [
+            f"At {line_name(number)}, `{lines[number - 1].strip()[:120]}`: {error.text}"
+            for error in answer.check.errors[:5]
+            for number in [min(error.line, len(lines))]
+        ]
+        return Unfit("\n".join(["It does not compile:", *(quoted or [answer.check.complaint])]))
     found = answer.value
     if not (found["theorems"] or found["definitions"]):
         return Unfit("It has no named theorem or definition with a `sorry` to fill.")

@@ -110,7 +110,10 @@ async def test_with_more_time_it_goes_on_with_what_was_paid_for(monkeypatch, pla
 
 async def test_a_file_with_nothing_to_prove_costs_nothing(monkeypatch, plain):
     plain.write_text(PLAIN_PROOF)
-    with serving(monkeypatch), pytest.raises(BadInput, match="no named theorem with a `sorry`"):
+    with (
+        serving(monkeypatch),
+        pytest.raises(BadInput, match="no named theorem or definition with a `sorry`"),
+    ):
         await prove(str(plain), "claude")
 
 
@@ -125,6 +128,20 @@ async def test_an_edit_made_during_the_run_is_not_overwritten(
         await run_command(plain, prover="claude", output=plain)
     assert capsys.readouterr().out == PLAIN_PROOF
     assert plain.read_text().startswith("-- mine")
+
+
+async def test_a_file_keeps_its_line_ends_and_a_sorry_that_is_left_is_named(
+    run_command, plain, capsys
+):
+    before = "\ufeff--\r\n--\ntheorem t : 1 = 1 := by\r\n  sorry\r\nexample : 2 = 2 := sorry\r\n"
+    plain.write_bytes(before.encode())
+    with pytest.raises(typer.Exit):
+        await run_command(plain, output=plain)
+    first, _, last = before.partition("  sorry")
+    after = plain.read_bytes().decode()
+    assert after.startswith(first.removesuffix(" by\r\n")) and after.endswith(last)
+    assert after.count("\n") == after.count("\r\n") + 1 and after.count("sorry") == 1
+    assert f"is left, on line {after.count(chr(10))}." in capsys.readouterr().err
 
 
 async def test_by_default_the_symbolic_prover_works_and_a_disproof_is_a_negative_answer(

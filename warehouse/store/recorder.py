@@ -141,7 +141,7 @@ class Recorder:
 
     async def get(self, key: str) -> str | None:
         data = await self._call(partial(self.store.get, key))
-        return None if data is None else data.decode()
+        return None if data is None else data.decode(errors="replace")
 
     async def keys(self, prefix: str) -> list[str]:
         return await self._call(partial(self.store.keys, prefix))

@@ -13,7 +13,8 @@ from flows.cli.launch import launch
 from flows.cli.options import Json, NoSandbox
 from flows.duration import seconds
 from lean.errors import BadInput, Fault
-from lean.syntax.source import module_path, read_text
+from lean.syntax.source import module_path, read_text, styled_like
+from lean.syntax.tokens import tokens
 
 if TYPE_CHECKING:
     from flows.attempt import Result
@@ -45,7 +46,7 @@ def command(
         raise BadInput(f"{prompts} is not a folder. Name the folder that holds your prompts.")
     if output and (output.is_dir() or not output.parent.is_dir()):
         raise BadInput(f"{output} cannot be written. Name a file in a folder that exists.")
-    before = _contents(output)
+    original, before = file.read_bytes(), _contents(output)
 
     async def check() -> None:
         from flows.prove import configured
@@ -72,7 +73,7 @@ def command(
     if result.outcome == "error":
         raise Fault(f"{result.detail} Run the same command to go on.")
     if settled and output:
-        _write(result, output, before)
+        _write(result, output, before, original)
     print(_summary(result), file=sys.stderr)
     raise typer.Exit(0 if result.outcome == "proved" else 1)
 
@@ -81,7 +82,7 @@ def _contents(file: Path | None) -> bytes | None:
     return file.read_bytes() if file and file.is_file() else None
 
 
-def _write(result: Result, output: Path, before: bytes | None) -> None:
+def _write(result: Result, output: Path, before: bytes | None, original: bytes) -> None:
     if _contents(output) != before:
         raise BadInput(
             f"{output} was changed meanwhile, so it is left alone. The proof is printed."
@@ -92,9 +93,16 @@ def _write(result: Result, output: Path, before: bytes | None) -> None:
             raise BadInput(
                 f"The proof has a module of its own, and {path} is taken. Use another -o."
             )
-    for path, text in (modules | {output: result.solution}).items():
+    for path, text in modules.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
+    output.write_bytes(styled_like(original, result.solution))
+
+
+def _sorries(source: str) -> list[str]:
+    """The lines of those in an `example`, say, which has no name for the judge to look up."""
+    found = (token for token in tokens(source) if token.text in ("sorry", "admit"))
+    return [str(source.count("\n", 0, token.start) + 1) for token in found]
 
 
 def _summary(result: Result) -> str:
@@ -102,6 +110,8 @@ def _summary(result: Result) -> str:
     lines = [f"{result.outcome} ({result.seconds:.0f} s, {cost})"]
     if result.outcome not in ("proved", "refuted"):
         lines.append(result.detail)
+    elif result.outcome == "proved" and (left := _sorries(result.solution)):
+        lines.append(f"A `sorry` that no target rests on is left, on line {', '.join(left)}.")
     if limit := {"over_budget": "--max-cost", "timed_out": "--max-time"}.get(result.outcome):
         lines.append(f"The work so far is kept. Run again with a higher {limit} to go on.")
     lines.append(f"To read it: theorymill transcript {result.attempt_id}")

@@ -28,6 +28,9 @@ class Dispatcher:
             paid and before and not self.local.meter.left
         ):
             return self.progress.passed_over()
+        if before and before.damaged:
+            self.made.add(cell.key)
+            return self.progress.ended(cell, before)
         if paid and not await self._can_be_judged(cell):
             return self.progress.passed_over()
         if before and before.final:

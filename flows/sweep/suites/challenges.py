@@ -142,7 +142,9 @@ async def _challenges(
     async with Pool(project, workers) as pool:
 
         async def find(problem: SuiteProblem) -> None:
-            found[problem.name] = await challenge_of(pool, problem.source)
+            found[problem.name] = await challenge_of(
+                pool, problem.source, line_name=problem.line_name
+            )
 
         # A worker imports once, so problems with the same imports go together.
         await for_each(sorted(problems, key=lambda each: header(each.source)), find, workers)

@@ -4,7 +4,7 @@ import difflib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -28,6 +28,16 @@ class SuiteProblem:
     place: str
     #: Why its file cannot be read, if it cannot.
     unreadable: str | None = None
+    #: For a row, how many lines of `source` come before its statement.
+    opening: int | None = None
+
+    def line_name(self, line: int) -> str:
+        """What its author would call this line of `source`."""
+        if self.opening is None:
+            return f"line {line}"
+        if line <= self.opening:
+            return f"line {line} of `header`"
+        return f"line {line - self.opening} of `formal_statement`"
 
 
 def read_suite(path: Path) -> list[SuiteProblem]:
@@ -44,14 +54,18 @@ def read_suite(path: Path) -> list[SuiteProblem]:
             f"The suite {path} is empty: it has no problems. Give it NAME.lean files, "
             "NAME/Main.lean folders, or rows."
         )
-    seen: dict[str, SuiteProblem] = {}
+    return list(_told_apart(problems))
+
+
+def _told_apart(problems: list[SuiteProblem]) -> Iterator[SuiteProblem]:
+    """The first of a name keeps it. The next are `name~2`, `name~3` and so on."""
+    written, last = {problem.name for problem in problems}, dict[str, int]()
     for problem in problems:
-        if (first := seen.setdefault(problem.name, problem)) is not problem:
-            raise BadInput(
-                f"Duplicate problem name {problem.name!r}: {first.place} and {problem.place}. "
-                "Rename one."
-            )
-    return problems
+        name, number = problem.name, last.get(problem.name, 0) + 1
+        while number > 1 and f"{name}~{number}" in written:
+            number += 1
+        last[name] = number
+        yield problem if number == 1 else replace(problem, name=f"{name}~{number}")
 
 
 def matching(names: Sequence[str], patterns: Sequence[str] | None, what: str) -> set[str]:
@@ -144,9 +158,10 @@ def _of_row(line: str, place: str) -> SuiteProblem:
     if not isinstance(opening, str):
         raise BadInput(f"{place}: `header` must be text.")
     source = f"{opening.rstrip()}\n\n{_sorried(statement.rstrip())}\n".lstrip("\n")
-    return SuiteProblem(
-        str(name).strip(), without_answers(source.replace("\r\n", "\n")), None, place
-    )
+    source = without_answers(source.replace("\r\n", "\n"))
+    before = without_answers(opening.rstrip().lstrip("\n"))
+    lines = before.count("\n") + 2 if before else 0
+    return SuiteProblem(str(name).strip(), source, None, place, opening=lines)
 
 
 def _sorried(statement: str) -> str:

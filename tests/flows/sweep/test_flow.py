@@ -13,6 +13,7 @@ from flows.sweep.rejudge import rejudge
 from flows.sweep.results.summary import Faulted
 from lean.errors import BadInput
 from lean.runtime.project import open_project
+from lean.syntax.challenge import Challenge
 from tests.flows.sweep.suites import (
     DOUBLE,
     HONEST,
@@ -255,3 +256,29 @@ async def test_judging_again_finds_a_solve_that_no_longer_stands(tmp_path, home)
     [row] = (await rejudge(file, update=True, problems=["p0"])).document["attempts"]
     assert (row["outcome"], row["reason"]) == ("unproved", "build_failed")
     assert sql(home, "select solved from leaderboard") == [(1,)]
+
+
+@pytest.mark.usefixtures("warm")
+async def test_a_solve_that_rewrote_a_definition_falls_and_a_damaged_result_stops_no_other(
+    tmp_path, home, monkeypatch
+):
+    false = "def two : {n // 0 < n} := ⟨2, by sorry⟩\ntheorem t : two.val = 3 := by sorry\n"
+    easy_suite(write(tmp_path, {"problems/false.lean": false}), 2)
+    edit = ["sed", "-i", "s/⟨2,/⟨3,/; /two/s/sorry/decide/; s/sorry/omega/", "Solution.lean"]
+    file = sweep_file(tmp_path, {"a": command(edit)})
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(Challenge, "has_blanks", False)
+        assert (await sweep(str(file))).count("proved") == 3
+    [row] = (await rejudge(file, problems=["false"])).document["attempts"]
+    assert (row["was"], row["outcome"]) == ("proved", "rejected")
+
+    _, cut, emptied = sorted(home.glob("store/sweeps/**/attempt.json"))
+    kept = json.loads(cut.read_text())["attempt_id"]
+    cut.write_bytes(cut.read_bytes()[:150])
+    emptied.write_bytes(b"")
+    with pytest.raises(Faulted, match=f"{emptied} is damaged") as faulted:
+        await sweep(str(file))
+    document = faulted.value.summary.document
+    assert list(outcomes(document).values()) == ["rejected", "proved", "error"]
+    assert kept in attempt_ids(document)
+    assert sql(home, "select outcome from attempts where problem = 'false'") == [("rejected",)]

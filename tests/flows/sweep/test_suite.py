@@ -8,6 +8,7 @@ from flows.sweep.suites.answers import without_answers
 from flows.sweep.suites.challenges import pose
 from flows.sweep.suites.suite import matching, read_suite
 from lean.errors import BadInput
+from lean.syntax.targets import challenge_of
 from tests.flows.sweep.suites import theorem, write
 
 
@@ -92,9 +93,8 @@ async def test_a_row_is_completed_wherever_it_stops(tmp_path, workbench, ending)
         ({"formal_statement": "x"}, "has no name"),
         ({"name": "b"}, "formal_statement"),
         ({"name": "b", "formal_statement": "x", "header": ["import A"]}, "header"),
-        ({"name": "a", "formal_statement": "y"}, "Duplicate"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_malformed_row_is_refused_with_its_line(tmp_path, line, cause):
     with pytest.raises(BadInput, match=cause) as refusal:
@@ -102,10 +102,36 @@ def test_a_malformed_row_is_refused_with_its_line(tmp_path, line, cause):
     assert "line 3" in str(refusal.value)
 
 
-def test_a_folder_and_a_file_of_one_name_are_refused(tmp_path):
-    write(tmp_path, {"A/Main.lean": theorem(1), "A.lean": theorem(2)})
-    with pytest.raises(BadInput, match=r"Duplicate problem name 'A'.*Main\.lean.*A\.lean"):
-        read_suite(tmp_path)
+def test_repeated_names_are_told_apart(tmp_path):
+    files = {"A/Main.lean": theorem(1), "A.lean": theorem(2)}
+    assert names(write(tmp_path / "files", files)) == ["A", "A~2"]
+    written = ({"name": name, "formal_statement": "x"} for name in ("a", "a", "a~2", "b", "a"))
+    assert names(rows(tmp_path, *written)) == ["a", "a~3", "a~2", "b", "a~4"]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "theorem t (a : Nat) : let b := a; b + 0 = a",
+        "theorem t (a : Nat := 1) : have b := a\n  ({ fst := b, snd := a } : Nat × Nat).1 = a",
+        "def two := 2\ntheorem t : two = 2 -- := rfl",
+        "theorem t : let b := 1; b = 1 :=",
+        "def t (α : Type) [Inhabited α] : Inhabited (α × α) :=",
+        "def t (a b : Nat) : a + b = b + a",
+        "instance t : Inhabited Nat := by",
+    ],
+)
+async def test_any_statement_of_a_row_is_its_target(tmp_path, workbench, statement):
+    [problem] = read_suite(rows(tmp_path, {"name": "t", "formal_statement": statement}))
+    assert (await challenge_of(workbench.pool, problem.source)).targets == ("t",)
+
+
+async def test_an_error_in_a_row_is_placed_in_its_field_and_quoted(tmp_path, workbench):
+    row = {"header": "open Nat\nopen No\n\n", "formal_statement": "theorem t :\n  Nat.no = 1"}
+    [problem] = read_suite(rows(tmp_path, row | {"name": "t"}))
+    reason = (await challenge_of(workbench.pool, problem.source, 60, problem.line_name)).reason
+    assert "At line 2 of `header`, `open No`: " in reason
+    assert "At line 2 of `formal_statement`, `Nat.no = 1`: " in reason
 
 
 def test_an_empty_or_missing_suite_is_refused(tmp_path):

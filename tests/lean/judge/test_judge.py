@@ -240,3 +240,16 @@ async def test_processes_stay_bounded_and_end_with_the_judge(project):
         started = set(programs("Theorymill.Judge")) - before
         assert len(started) == MAX_AHEAD + 2
     await gone(started)
+
+
+async def test_a_panic_is_taken_as_lean_takes_it(workbench):
+    source = "def first (xs : List Nat) := xs[0]!\n#eval first []\ntheorem t : first [1] = 1 := "
+    challenge = Challenge(source + "sorry", ("t",))
+    assert (await workbench.judge.rule(challenge, source + "rfl")).accepted
+    derived = (
+        'structure W where\n  x : Nat\nunsafe instance : Repr W := ⟨fun _ _ => "w"⟩\n'
+        "structure V where\n  w : W\n  deriving Repr\n"
+    )
+    verdict = await workbench.judge.rule(challenge, derived + source + "rfl")
+    assert verdict.reason == "build_failed"
+    assert "6:11" in verdict.detail and "uses unsafe declaration" in verdict.detail

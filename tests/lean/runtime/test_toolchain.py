@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from lean.errors import BadInput
+from lean.runtime import soundness
 from lean.runtime.process import run
 from lean.runtime.project import open_project
 from lean.runtime.toolchain import find_sandbox, find_toolchain
@@ -34,6 +35,15 @@ async def test_a_bubblewrap_that_is_too_old_is_passed_over(tmp_path, monkeypatch
     old.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     assert (await find_sandbox()).bwrap != old
+
+
+def test_a_toolchain_lacks_the_fixes_of_later_releases(pytestconfig):
+    assert soundness.missing_fixes("4.9.0") == list(soundness.FIXES)
+    assert soundness.missing_fixes("4.33.1")[0] == soundness.missing_fixes("4.34.1-rc1")[0]
+    assert "lacks the soundness fixes of 4.33.1 (#14582, " in soundness.caveat("4.33.0")
+    page = (pytestconfig.rootpath / "docs/judge.md").read_text()
+    for release, fixes in soundness.FIXES.items():
+        assert f"| {release} | {', '.join(map(str, fixes))} |" in page
 
 
 def test_the_header_is_read_past_comments():
