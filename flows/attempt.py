@@ -58,6 +58,7 @@ class Assignment:
     max_cost: float | None = None
     plan: str = ""
     avoid: tuple[str, ...] = ()
+    effort: Literal["quick", "normal", "high"] | None = None
     prompts: Path | None = None
     #: See `Job.memory`; by default a folder under `key`.
     memory: str | None = None
@@ -249,6 +250,7 @@ class _Attempt:
             feedback=self.result.verdict,
             plan=assignment.plan,
             avoid=assignment.avoid,
+            effort=assignment.effort,
             prompts=assignment.prompts,
         )
         done = asyncio.Event()

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from prefect.blocks.core import Block
 from pydantic import ConfigDict
@@ -41,6 +41,8 @@ class Job:
     avoid: tuple[str, ...] = ()
     #: Sorried lemmas of the prelude that may be cited, for a `Conditional` result.
     assumed: frozenset[str] = frozenset()
+    #: How soon a prover that costs nothing should give up, if the caller takes turns.
+    effort: Literal["quick", "normal", "high"] | None = None
 
     @property
     def guidance(self) -> str:

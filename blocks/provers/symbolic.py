@@ -31,13 +31,13 @@ class SymbolicProver(Prover):
 
     effort: Literal["auto", "quick", "normal", "high", "max"] = Field(
         default="auto",
-        description="When to give up. `auto` is `normal` in a construction, and `high` elsewhere.",
+        description="When to give up. `auto` is `high`, or what a construction asks for.",
     )
 
     def _passes(self, job: Job) -> list[tuple[Effort, Selection]]:
-        usual: Effort = "normal" if job.challenge.prelude else "high"
+        usual: Effort = job.effort or ("normal" if job.challenge.prelude else "high")
         last = usual if self.effort == "auto" else self.effort
-        first: Effort = "quick" if last == "quick" else "normal"
+        first: Effort = "quick" if last == "quick" or job.effort else "normal"
         selection = Selection(axioms=job.challenge.axioms, also=_names_in(job.plan))
         passes = [(first, replace(selection, without=job.avoid))] if job.avoid else []
         # One hard theorem must not use up the time of the easy ones after it.

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import tempfile
 import time
 from collections.abc import AsyncIterator
@@ -14,6 +15,7 @@ from pydantic import BaseModel
 from blocks.meter import Meter
 from blocks.settings import Settings
 from flows.attempt import RunContext
+from flows.concurrency import together, until
 from flows.duration import seconds
 from flows.runs import OpenRun, recorded
 from flows.service.cancellation import cancellable
@@ -27,7 +29,7 @@ from flows.theory.folder import Folder
 from flows.theory.journal import Journal
 from flows.theory.loop import grow
 from flows.theory.model import events as e
-from flows.theory.options import ProverName, Request, TheoristName, sandbox_of
+from flows.theory.options import Crew, ProverName, Request, TheoristName, sandbox_of
 from flows.theory.progress import Progress
 from flows.theory.steps.consistency import check_consistency
 from flows.theory.steps.theorizing import Theorizing
@@ -37,6 +39,13 @@ from lean.runtime.project import open_project
 from lean.runtime.user_modules import compile_file
 from lean.workbench import open_workbench
 from warehouse.records import Run, now
+
+#: Of `--max-time`, for the compression that a run ends with.
+_COMPRESSION_SHARE = 0.03
+
+
+class _TimeIsUp(Exception):
+    pass
 
 
 class Totals(BaseModel):
@@ -67,7 +76,9 @@ async def opened(
         sandbox = await sandbox_of(request, progress.tell)
         project = await open_project(folder.path, sandbox, settings.lean_memory_mb)
         compiled = await compile_file(project, folder.theory, scratch)
-        lean = await stack.enter_async_context(open_workbench(compiled.project, settings.workers))
+        # One more, so that the theorist and a commit need not wait for the end of a search.
+        workers = settings.workers + 1
+        lean = await stack.enter_async_context(open_workbench(compiled.project, workers))
         base = await survey(lean.pool, compiled)
         row = Run(
             kind=kind,
@@ -121,27 +132,15 @@ async def construct(
         no_sandbox: Run Lean unconfined.
     """
     request = Request.of(**locals())
-    deadline = request.deadline(asyncio.get_running_loop().time())
     crew = await request.crew()
     async with opened(request, "construct", crew.versions) as (theory, run):
         meter = theory.context.meter
         if crew.paid:
             theory.progress.tell(f"cap: ${meter.cap:.2f}, of which ${meter.spent:.2f} is spent")
-        theorizing = Theorizing(theory, crew.theorist, theory.folder.agenda(), request.seeds())
         await theory.record(e.Started())
         had = theory.state.passages
         async with artifacts.shown(theory, max_theorems):
-            clock = asyncio.timeout_at(deadline)
-            try:
-                async with clock:
-                    await check_consistency(theory)
-                    run.stop_reason = await grow(
-                        theorizing, crew.provers(meter), request.policy(tuple(theorizing.seeds))
-                    )
-            except TimeoutError:
-                if not clock.expired():
-                    raise
-                run.stop_reason = f"reached the time limit of {max_time}"
+            run.stop_reason = await _search(theory, request, crew)
         state = theory.state
         if state.barren_seedings and not (state.problems or state.theorem_count):
             raise BadInput(
@@ -168,9 +167,41 @@ async def compress(folder: Path, max_time: str = "10m", no_sandbox: bool = False
         return await compression.compress(theory, seconds(max_time))
 
 
+async def _search(theory: Theory, request: Request, crew: Crew) -> str:
+    """All that `--max-time` bounds. Returns why it stopped."""
+    theorizing = Theorizing(theory, crew.theorist, theory.folder.agenda(), request.seeds())
+    policy = request.policy(tuple(theorizing.seeds), crew.paid)
+    limit = seconds(request.max_time) if request.max_time else math.inf
+    compressing = min(compression.SECONDS_IN_A_RUN, limit * _COMPRESSION_SHARE)
+    deadline, consistent = time.monotonic() + limit, asyncio.Event()
+    stopped = f"reached the time limit of {request.max_time}"
+
+    async def check() -> None:
+        await check_consistency(theory)
+        consistent.set()
+
+    async def work() -> None:
+        nonlocal stopped
+        stopped = await grow(theorizing, crew.provers(theory.context.meter), policy, consistent)
+
+    async def time_is_up() -> None:
+        await asyncio.sleep(limit - compressing)
+        await asyncio.sleep(0 if theory.state.owes_compression else compressing)
+
+    with contextlib.suppress(_TimeIsUp):
+        async with until(time_is_up(), _TimeIsUp()):
+            await together([check(), work()])
+    if theory.state.owes_compression:
+        left = min(compressing, deadline - time.monotonic())
+        await compression.compress_after_main_theorem(theory, left)
+    return stopped
+
+
 async def _verify(theory: Theory) -> None:
+    if (text := render(theory.state.passages)) == theory.judged_whole:
+        return
     theory.progress.tell(f"building {theory.file.path.name} from scratch and judging all of it")
-    verdict = await judge_file(theory, render(theory.state.passages))
+    verdict = await judge_file(theory, text)
     if not verdict.accepted:
         raise Fault(
             f"{theory.file.path} fails as a whole ({verdict.reason}): {verdict.detail} "

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 
 from blocks.meter import OverBudget
-from flows.theory.derived.compression import compress_after_main_theorem
+from flows.theory.derived.compression import SECONDS_IN_A_RUN, compress_after_main_theorem
 from flows.theory.model.policy import Policy, Step, Stop, next_step
 from flows.theory.session import hold_session
 from flows.theory.steps.proving import Provers, Shelved, settle
@@ -12,11 +12,18 @@ from flows.theory.steps.theorizing import Theorizing
 
 #: So many attempts that end in a fault, and the fault is not the problems'.
 _MOST_SHELVED = 3
+_PROVING = ("attempt", "session")
 
 
-async def grow(theorizing: Theorizing, provers: Provers, policy: Policy) -> str:
-    """Returns why it stopped."""
+async def grow(
+    theorizing: Theorizing, provers: Provers, policy: Policy, consistent: asyncio.Event
+) -> str:
+    """Returns why it stopped. Nothing is proved until the axioms seem `consistent`."""
     theory = theorizing.theory
+    running: dict[asyncio.Task[None], Step] = {}
+
+    def attempted(problem_id: str) -> bool:
+        return any(it.kind == "attempt" and it.about == problem_id for it in running.values())
 
     def perform(step: Step) -> Coroutine[None, None, None]:
         match step.kind:
@@ -25,25 +32,27 @@ async def grow(theorizing: Theorizing, provers: Provers, policy: Policy) -> str:
             case "seed":
                 return theorizing.seed()
             case "attempt":
-                return settle(theory, provers, step.about)
+                return settle(theory, provers, step.about, step.turn)
             case "follow_up":
                 return theorizing.follow_up(step.about)
             case "refresh":
                 return theorizing.refresh(step.answers)
             case "session":
-                return hold_session(theorizing, provers, step.answers)
+                return hold_session(theorizing, provers, step.answers, attempted)
             case "expand":
                 return theorizing.expand(step.about)
             case "compress":
-                return compress_after_main_theorem(theory)
+                return compress_after_main_theorem(theory, SECONDS_IN_A_RUN)
 
-    running: dict[asyncio.Task[None], Step] = {}
     shelved: set[str] = set()
     stop: Stop | None = None
     try:
         while running or not stop:
             decision = stop or next_step(theory.state, policy, running.values(), shelved)
             if isinstance(decision, Step):
+                if not consistent.is_set() and (policy.paid or decision.kind in _PROVING):
+                    await consistent.wait()
+                    continue
                 running[asyncio.create_task(perform(decision))] = decision
                 continue
             stop = decision

@@ -73,9 +73,6 @@ class Request(BaseModel):
     def symbolic(self) -> bool:
         return {self.theorist, *self.prover_names} == {"symbolic"}
 
-    def deadline(self, start: float) -> float | None:
-        return None if self.max_time is None else start + seconds(self.max_time)
-
     def cap(self, spent: float) -> float:
         """For the theory's spending in all its runs, given what earlier ones spent."""
         caps = (self.max_cost, None if self.run_cost is None else spent + self.run_cost)
@@ -86,9 +83,9 @@ class Request(BaseModel):
         texts = Folder.at(self.folder).seeds()
         return {digest(self.theorist + text)[:16]: text for text in texts}
 
-    def policy(self, seeds: tuple[str, ...]) -> Policy:
+    def policy(self, seeds: tuple[str, ...], paid: bool) -> Policy:
         parallel = self.parallel or (Settings().workers if self.symbolic else 4)
-        return Policy(self.main_every, self.refresh_every, self.max_theorems, parallel, seeds)
+        return Policy(self.main_every, self.refresh_every, self.max_theorems, parallel, seeds, paid)
 
     async def crew(self) -> "Crew":
         theorist: Theorist = pkgutil.resolve_name(_THEORISTS[self.theorist])()

@@ -40,7 +40,7 @@ def _describe(event: e.Event, after: State) -> str | None:
         case e.Refuted():
             conjecture = after.problems[event.problem_id].conjecture
             return f"refuted {conjecture.name} : {conjecture.statement}"
-        case e.Failed():
+        case e.Failed(turn="full"):
             problem = after.problems[event.problem_id]
             label = "dropped" if problem.status == "dropped" else "no proof yet of"
             return f"{label} {problem.conjecture.name} : {problem.conjecture.statement}"

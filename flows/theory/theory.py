@@ -33,6 +33,8 @@ class Theory:
         self.file = DerivedFile(folder.derived, context.recorder, journal.folder)
         #: Held from judging a passage at the end of the file until it is recorded.
         self.growing = asyncio.Lock()
+        #: The last text that was built from scratch and accepted in this run.
+        self.judged_whole: str | None = None
         self._recording = asyncio.Lock()
         self._chained: tuple[Passage, ...] = ()
         self._prelude: Prelude | None = None

@@ -19,6 +19,11 @@ class Statement:
     #: The theorem or axiom of the theory of which this is an instance, if there is one, or
     #: `rfl` or `assumption` if it says nothing.
     restates: str | None
+    #: The beginning of `signature` that a `variable` command could state: types and structures.
+    setting: str = ""
+    #: The theory's functions and relations that it mentions, and with those what they rest on.
+    subjects: tuple[str, ...] = ()
+    reach: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,4 +48,11 @@ async def freeze(
     if answer.check.sorried:
         return Unfit("Its definitions contain `sorry`.")
     found = answer.value
-    return Statement(found["signature"], digest(found["canonical"])[:20], found["restates"])
+    return Statement(
+        found["signature"],
+        digest(found["canonical"])[:20],
+        found["restates"],
+        found["setting"],
+        tuple(found["subjects"]),
+        tuple(found["reach"]),
+    )

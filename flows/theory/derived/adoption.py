@@ -21,7 +21,9 @@ async def judge_file(theory: Theory, text: str, keeping: str | None = None) -> V
     """Build `text` from scratch and judge all of it. Every statement of `keeping` must be in it."""
     names = tuple(theorem.name for theorem in theory.state.theorems) if keeping else ()
     source = keeping or f"import {theory.base.compiled.module}\n"
-    return await theory.lean.judge.rule(theory.base.challenge(source, names), text, whole=True)
+    verdict = await theory.lean.judge.rule(theory.base.challenge(source, names), text, whole=True)
+    theory.judged_whole = text if verdict.accepted else theory.judged_whole
+    return verdict
 
 
 async def adopt(theory: Theory, text: str) -> list[Passage]:

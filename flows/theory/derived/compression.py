@@ -1,7 +1,8 @@
 """Shortens proofs by citing other theorems, earlier or later, and reorders `Derived.lean`."""
 
+import asyncio
+import contextlib
 import re
-import time
 from collections.abc import Sequence
 
 from flows.tasks import step
@@ -19,21 +20,19 @@ from lean.syntax.challenge import Prelude
 from warehouse.records import Compression
 
 #: After a main theorem the run has other things to do; `theorymill compress` does the rest.
-_SECONDS_IN_A_RUN = 10.0
+SECONDS_IN_A_RUN = 10.0
 _SECONDS_EACH = 3.0
 #: In characters: hardly any proof of that effort is shorter.
 _SHORT_ENOUGH = {"step": 20, "quick": 80}
 _ALIAS = "shortened"
 
 
-async def compress_after_main_theorem(theory: Theory) -> None:
-    mains = [theorem for theorem in theory.state.theorems if theorem.is_main]
-    newest = max(mains, key=lambda theorem: theorem.proved_at).name if mains else None
-    await step("compress", "compress", lambda: compress(theory, _SECONDS_IN_A_RUN, newest))
+async def compress_after_main_theorem(theory: Theory, seconds: float) -> None:
+    await step("compress", "compress", lambda: compress(theory, seconds, thorough=False))
 
 
-async def compress(theory: Theory, seconds: float, main: str | None = None) -> Gain:
-    """Look for `seconds` for shorter proofs: from the main theorems, or `main`, then from all.
+async def compress(theory: Theory, seconds: float, thorough: bool = True) -> Gain:
+    """Look for `seconds` for shorter proofs: from the main theorems, then from all.
 
     The file is replaced only if the judge accepts the new one as a whole, with the old one as the
     challenge: so no theorem's name or statement changes.
@@ -42,25 +41,29 @@ async def compress(theory: Theory, seconds: float, main: str | None = None) -> G
     fixed, rest = movable(before.passages)
     # Main theorems come as early as they can, so that as much as possible may cite them.
     order = [*fixed, *_without_headings(arranged(rest))]
-    mains = {each.name for each in before.theorems if each.is_main and main in (None, each.name)}
+    mains = {each.name for each in before.theorems if each.is_main}
     everything = {each.name for each in before.theorems}
-    deadline = time.monotonic() + seconds
     # With main theorems alone, the search is not drawn to other lemmas.
     rounds: list[tuple[set[str], Effort]] = [(mains, "step"), (everything, "step")]
-    for premises, effort in rounds if main else [*rounds, (everything, "quick")]:
-        for name in _longest_first(order, _SHORT_ENOUGH[effort]):
-            if time.monotonic() < deadline:
-                order = await _shortened(theory, order, len(fixed), name, premises, effort)
-    result = (*order[: len(fixed)], *arranged(order[len(fixed) :]))
-    event = e.Compressed(passages=None)
-    if result != before.passages:
-        verdict = await judge_file(theory, render(result), keeping=render(before.passages))
-        if verdict.accepted:
-            theorems = [theorem for passage in result for theorem in passage.theorems]
-            event = e.Compressed(passages=result, gain=gain(before.theorems, theorems))
-        else:
-            theory.progress.tell(f"the file stays as it is; in a new order: {verdict.detail}")
-    await theory.record(event)
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            for premises, effort in [*rounds, (everything, "quick")] if thorough else rounds:
+                for name in _longest_first(order, _SHORT_ENOUGH[effort]):
+                    order = await _shortened(theory, order, len(fixed), name, premises, effort)
+    async with theory.growing:
+        # Attempts may have added to the file meanwhile.
+        order += theory.state.passages[len(before.passages) :]
+        before = theory.state
+        result = (*order[: len(fixed)], *arranged(order[len(fixed) :]))
+        event = e.Compressed(passages=None)
+        if result != before.passages:
+            verdict = await judge_file(theory, render(result), keeping=render(before.passages))
+            if verdict.accepted:
+                theorems = [theorem for passage in result for theorem in passage.theorems]
+                event = e.Compressed(passages=result, gain=gain(before.theorems, theorems))
+            else:
+                theory.progress.tell(f"the file stays as it is; in a new order: {verdict.detail}")
+        await theory.record(event)
     if event.gain:
         theory.context.recorder.note(_row(theory, event.gain))
     return event.gain or gain(before.theorems, before.theorems)

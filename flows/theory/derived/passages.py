@@ -15,6 +15,7 @@ from warehouse.records import now
 
 MAIN_MARK = "**Main theorem.**"
 _WIDTH = 100
+_SKIP_PROOFS = "\nset_option debug.byAsSorry true\n"
 
 
 def docstring(text: str) -> str:
@@ -60,7 +61,8 @@ def framed(text: str) -> str:
 
 
 async def commands_of(theory: Theory, text: str, prelude: Prelude | None) -> list[Command]:
-    commands = await outline(theory.lean.pool, text, prelude)
+    """`text` is one that the judge accepts, so its proofs need not be run again."""
+    commands = await outline(theory.lean.pool, text, prelude and prelude.then(_SKIP_PROOFS))
     if isinstance(commands, Unfit):
         raise Fault(f"Lean could not outline text that the judge accepts: {commands.reason}")
     return commands

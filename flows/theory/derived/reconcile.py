@@ -118,11 +118,13 @@ async def _reviewed(theory: Theory, prelude: Prelude, problem: Problem, lost: bo
     )
     if not isinstance(statement, Statement):
         return problem.model_copy(update={"status": "dropped", "fingerprint": "", "disproof": None})
-    problem = problem.model_copy(update={"fingerprint": statement.fingerprint})
-    if problem.status == "open" or await _still_refuted(theory, prelude, problem):
-        return problem
-    anew = {"status": "open", "failures": 0, "tries": 0, "attempt_id": None, "disproof": None}
-    return problem.model_copy(update=anew)
+    read = {name: getattr(statement, name) for name in ("fingerprint", "subjects", "reach")}
+    if problem.status == "refuted" and await _still_refuted(theory, prelude, problem):
+        return problem.model_copy(update=read)
+    # Failures under the old theory do not count under the new one.
+    return Problem(
+        **problem.model_dump(include={"id", "conjecture", "signature", "origin"}), **read
+    )
 
 
 async def _still_refuted(theory: Theory, prelude: Prelude, problem: Problem) -> bool:

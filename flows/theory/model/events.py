@@ -10,6 +10,9 @@ from blocks.theorists.theorist import Conjecture
 from warehouse.records import Priority
 
 Origin = Literal["user", "seed", "follow_up", "session", "expansion", "fallen"]
+#: A `full` try is for every prover, and its failure is a strike. The others are for the free one:
+#: `short` is a glance, and `retry` as thorough as a first full try.
+Turn = Literal["short", "retry", "full"]
 
 
 class Value(BaseModel):
@@ -26,10 +29,21 @@ class Problem(Value):
     origin: Origin
     status: Literal["open", "proved", "refuted", "dropped", "covered"] = "open"
     failures: int = 0
-    #: Attempts that ended without settling it, whether or not the prover was to blame.
+    #: Full tries that ended without settling it, whether or not the prover was to blame.
     tries: int = 0
     attempt_id: str | None = None
     disproof: str | None = None
+    #: The other tries that did.
+    free_tries: int = 0
+    #: Lemmas that bear on it have come since its last thorough try.
+    stale: bool = False
+    #: See `Statement`.
+    subjects: tuple[str, ...] = ()
+    reach: tuple[str, ...] = ()
+
+    @property
+    def tried(self) -> int:
+        return self.tries + self.free_tries
 
 
 class Theorem(Value):
@@ -136,6 +150,9 @@ class Failed(Value):
     problem_id: str
     #: False when the prover is not to blame.
     strike: bool = True
+    turn: Turn = "full"
+    #: How many of `State.additions` the try could cite; by default, all.
+    seen: int | None = None
 
 
 class Covered(Value):
@@ -150,6 +167,8 @@ class Refreshed(Value):
     priorities: dict[str, Priority]
     #: How many new theorems this refresh answers for.
     answers: int
+    #: Whether it answers for a main theorem too: one proved while it ran is owed another.
+    after_main: bool = True
 
 
 class SessionOpened(Value):

@@ -1,18 +1,24 @@
 """What to do next, and which proposals to admit. Pure."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from blocks.theorists.theorist import Conjecture
-from flows.theory.model.events import Origin, Problem, Proposed
+from flows.theory.model import turns
+from flows.theory.model.events import Origin, Problem, Proposed, Turn
 from flows.theory.model.state import BARREN_SEEDINGS, State
 from lean.syntax.statement import Statement, Unfit
 
 #: How many problems a proved main theorem leads to.
 EXPANSION = 5
-_RANK = {"high": 0, "medium": 1, "low": 2}
+#: So many triggers can be owed at once. A larger backlog is answered by one step.
+_BACKLOG = 4
+#: A compression builds the file several times, which a run that no model slows down would feel.
+_COMPRESS_EVERY = 100
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,13 @@ class Policy:
     parallel: int = 2
     #: The keys of the user's seed problems.
     seeds: tuple[str, ...] = ()
+    #: Whether a model takes part.
+    paid: bool = False
+
+    @property
+    def tries_per_seeding(self) -> int:
+        """While problems wait for a full try, so many get a turn between two seedings."""
+        return 20 if self.paid else 1
 
 
 @dataclass(frozen=True)
@@ -34,6 +47,7 @@ class Step:
     about: str = ""
     #: For a refresh or a session, how many new theorems it answers for.
     answers: int = 0
+    turn: Turn = "full"
 
 
 @dataclass(frozen=True)
@@ -45,48 +59,84 @@ def next_step(
     state: State, policy: Policy, running: Collection[Step] = (), shelved: Collection[str] = ()
 ) -> Step | Stop | None:
     """`None` is: wait for a running step. `shelved` problems are passed over."""
-    kinds = [step.kind for step in running]
-    if {"user_seed", "seed", "refresh", "session", "expand", "compress"} & set(kinds):
-        return None
-    room = None if policy.max_theorems is None else policy.max_theorems - state.theorem_count
+    kinds = Counter(step.kind for step in running)
+    room = math.inf if policy.max_theorems is None else policy.max_theorems - state.theorem_count
 
     # What a main theorem brings about comes first, even at the limit.
-    if state.owes_compression:
-        return None if running else Step("compress")
-    if state.owes_expansions:
+    if state.owes_expansions and not (kinds["expand"] or kinds["seed"]):
         return Step("expand", state.owes_expansions[0])
     due = _due(state.new_theorems, policy.refresh_every, policy)
-    if due or state.owes_refresh:
+    if (due or state.owes_refresh) and not kinds["refresh"]:
         return Step("refresh", answers=due)
-    if room is not None and room <= 0:
+    if _compression_is_due(state, policy) and not kinds["compress"]:
+        return Step("compress")
+    if room <= 0:
         return None if running else Stop(f"reached the limit of {policy.max_theorems} theorems")
     for key in policy.seeds:
         if key not in state.seeds_taken:
-            return Step("user_seed", key)
-
-    # Everything else stops for a session.
-    if state.session and state.session.problem_id not in shelved:
-        return None if running else Step("session", state.session.problem_id)
-    if not state.session and (due := _due(state.new_lemmas, policy.main_every, policy)):
-        return None if running else Step("session", answers=due)
-
-    if state.owes_follow_ups and "follow_up" not in kinds:
+            return None if kinds["user_seed"] else Step("user_seed", key)
+    if state.owes_follow_ups and not kinds["follow_up"]:
         return Step("follow_up", state.owes_follow_ups[0])
-    busy = {step.about for step in running if step.kind == "attempt"}
-    waiting = [each for each in state.open if each.id not in busy and each.id not in shelved]
-    if waiting and len(busy) < min(policy.parallel, room or policy.parallel):
-        return Step("attempt", min(waiting, key=lambda each: _RANK[each.conjecture.priority]).id)
-    if running:
+
+    # The rest keeps a core busy, and each attempt or session may add a theorem.
+    room -= kinds["attempt"] + kinds["session"]
+    if kinds["attempt"] + kinds["session"] + kinds["seed"] < policy.parallel and room > 0:
+        step = _next_work(state, policy, running, shelved, room)
+        if step:
+            return step
+    return None if running else Stop("the theorist has nothing new")
+
+
+def _next_work(
+    state: State, policy: Policy, running: Collection[Step], shelved: Collection[str], room: float
+) -> Step | None:
+    kinds = {step.kind for step in running}
+    away = {*shelved, *(step.about for step in running if step.kind == "attempt")}
+    if state.session:
+        if "session" not in kinds and state.session.problem_id not in away:
+            return Step("session", state.session.problem_id)
+        away.add(state.session.problem_id)
+    elif "session" not in kinds and (due := _due(state.new_lemmas, policy.main_every, policy)):
+        return Step("session", answers=due)
+    # The sessions that are owed keep their places under the limit.
+    if "session" in kinds and (room := room - state.new_lemmas // policy.main_every) <= 0:
         return None
-    if state.barren_seedings < BARREN_SEEDINGS:
+
+    # A dropped problem costs no more money, but the free prover comes back to it with new lemmas.
+    dropped = (state.problems[each] for each in state.news if each not in state.pool)
+    waiting = [each for each in (*state.open, *dropped) if each.id not in away]
+    chosen = turns.urgent(state, waiting, room)
+    if not chosen and _may_seed(state, policy, running, waiting):
         return Step("seed")
-    return Stop("the theorist has nothing new")
+    chosen = chosen or turns.remaining(state, waiting)
+    return chosen and Step("attempt", chosen[0].id, turn=chosen[1])
+
+
+def _may_seed(
+    state: State, policy: Policy, running: Collection[Step], waiting: Sequence[Problem]
+) -> bool:
+    kinds = {step.kind for step in running}
+    if state.barren_seedings >= BARREN_SEEDINGS or "seed" in kinds or state.owes_expansions:
+        return False
+    if state.owes_follow_ups and (policy.paid or not turns.remaining(state, waiting)):
+        return False
+    if state.since_seeding is None or not turns.unstruck(waiting):
+        return True
+    under_way = sum(step.kind == "attempt" and step.turn == "full" for step in running)
+    return state.since_seeding + under_way >= policy.tries_per_seeding
+
+
+def _compression_is_due(state: State, policy: Policy) -> bool:
+    """What is owed and not due is done at the end of the run."""
+    enough = 0 if policy.paid else max(_COMPRESS_EVERY, state.theorem_count // 2)
+    return state.owes_compression and state.since_compression >= enough
 
 
 def _due(new: int, every: int, policy: Policy) -> int:
-    """What attempts in flight add past a trigger counts towards the next; a larger backlog, left
-    by a run with another setting, is answered at once."""
-    return max(every, new - policy.parallel) if new >= every else 0
+    """What is added past a trigger counts towards the next."""
+    if new < every:
+        return 0
+    return every if new <= _BACKLOG * every + policy.parallel else new - policy.parallel
 
 
 def admit(
@@ -97,7 +147,7 @@ def admit(
 ) -> Proposed:
     """Turn away what is ill-formed, known or a duplicate, and give the rest ids and free names."""
     fingerprints = {problem.fingerprint for problem in state.problems.values()}
-    names = {problem.conjecture.name for problem in state.open}
+    names = {problem.conjecture.name for problem in (*state.open, *state.having("dropped"))}
     names |= {short(name) for passage in state.passages for name in passage.names}
     admitted: list[Problem] = []
     declined: list[Conjecture] = []
@@ -120,6 +170,8 @@ def admit(
             signature=statement.signature,
             fingerprint=statement.fingerprint,
             origin=origin,
+            subjects=statement.subjects,
+            reach=statement.reach,
         )
         admitted.append(problem)
     return Proposed(origin=origin, cause=cause, admitted=tuple(admitted), declined=tuple(declined))

@@ -13,6 +13,9 @@ STRIKES = 2
 TRIES = 5
 #: How many seedings in a row may bring only duplicates before the theorist has nothing new.
 BARREN_SEEDINGS = 3
+#: What a failure earns for short retries, which cost 2. They get about a third of the lost time.
+_CREDIT = {"short": 1, "retry": 5, "full": 5}
+_RETRY_COST = 2
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,18 @@ class State:
     sessions: int = 0
     refreshes: int = 0
     session: Session | None = None
+    #: By id, each problem that has been a session's candidate: whenever proved, it is a main one.
+    plans: Mapping[str, Plan] = field(default_factory=dict)
+
+    # Whose turn it is.
+    #: The subjects of each passage that was added, in order. Empty where they are not known.
+    additions: tuple[frozenset[str], ...] = ()
+    #: By id, for each unsettled problem that has failed: how much those since its try bear on it.
+    news: Mapping[str, float] = field(default_factory=dict)
+    retry_credit: int = 0
+    #: Tries that have ended since the last seeding, first ones aside. `None` before a run's first.
+    since_seeding: int | None = None
+    since_compression: int = 0
 
     # What is owed. It follows from the events, so that a crash cannot skip it.
     new_lemmas: int = 0
@@ -58,52 +73,58 @@ class State:
     def having(self, status: str) -> list[Problem]:
         return [problem for problem in self.problems.values() if problem.status == status]
 
+    def news_for(self, problem: Problem, seen: int) -> float:
+        return sum(bearing(subjects, problem) for subjects in self.additions[seen:])
+
+
+def bearing(subjects: frozenset[str], problem: Problem) -> float:
+    """How much a lemma about `subjects` promises: it shares some with the problem, or speaks only
+    of what the problem's rest on. Where either's are not known, it may help."""
+    if not (subjects and problem.subjects):
+        return 0.5
+    shared = len(subjects.intersection(problem.subjects)) / len(subjects.union(problem.subjects))
+    return shared + subjects.issubset(problem.reach)
+
 
 def apply(state: State, event: Event) -> State:
     match event:
         case e.Started():
-            return replace(state, barren_seedings=0)
+            return replace(state, barren_seedings=0, since_seeding=None)
         case e.Grounded():
             state = replace(_rewrite(state, event.passages), digest=event.digest, declined=())
             state = _store(state, event.problems)
-            state = replace(state, header=event.header, seeds_taken=frozenset())
+            state = replace(state, header=event.header, seeds_taken=frozenset(), news={})
             lives = state.session and state.session.problem_id in state.pool
             return state if lives else replace(state, session=None)
         case e.Adopted():
             return _rewrite(state, event.passages)
         case e.Compressed():
-            return replace(
-                _rewrite(state, event.passages or state.passages), owes_compression=False
-            )
+            state = _rewrite(state, event.passages or state.passages)
+            return replace(state, owes_compression=False, since_compression=0)
         case e.Proposed():
             return _proposed(state, event)
         case e.Proved():
             return _proved(state, event)
         case e.Salvaged():
-            return _append(state, event.passage)
+            return _append(state, event.passage, frozenset())
         case e.Refuted():
             found = {"attempt_id": event.attempt_id, "disproof": event.disproof}
             state = _conclude(state, event.problem_id, status="refuted", **found)
             return replace(state, owes_follow_ups=(*state.owes_follow_ups, event.problem_id))
         case e.Failed():
-            problem = state.problems[event.problem_id]
-            failures, tries = problem.failures + event.strike, problem.tries + 1
-            status = "dropped" if failures >= STRIKES or tries >= TRIES else "open"
-            return _conclude(state, problem.id, status=status, failures=failures, tries=tries)
+            return _failed(state, event)
         case e.Covered():
             return _conclude(state, event.problem_id, status="covered")
         case e.Refreshed():
             return _refreshed(state, event)
         case e.SessionOpened():
-            state = replace(
-                state, sessions=state.sessions + 1, new_lemmas=state.new_lemmas - event.answers
-            )
-            if event.candidate is None:
-                return state
-            return replace(_store(state, [event.candidate]), session=Session(event.candidate.id))
+            return _session_opened(state, event)
+        case e.Planned() if state.session:
+            plan, problem_id = Plan(event.plan, event.avoid), state.session.problem_id
+            plans = {**state.plans, problem_id: plan}
+            return replace(state, session=Session(problem_id, plan), plans=plans)
         case e.Planned():
-            plan = Plan(event.plan, event.avoid)
-            return replace(state, session=state.session and replace(state.session, plan=plan))
+            return state
         case _:
             assert_never(event)
 
@@ -118,9 +139,47 @@ def _store(state: State, problems: Iterable[Problem]) -> State:
 
 def _conclude(state: State, problem_id: str, **changes: object) -> State:
     """An attempt on the problem has ended, and with it the session that it was the candidate of."""
-    state = _store(state, [state.problems[problem_id].model_copy(update=changes)])
-    ends = state.session and state.session.problem_id == problem_id
-    return replace(state, session=None) if ends else state
+    problem = state.problems[problem_id]
+    state = _store(state, [problem.model_copy(update=changes)])
+    since = state.since_seeding
+    return replace(
+        state,
+        session=None if state.session and state.session.problem_id == problem_id else state.session,
+        news={other: news for other, news in state.news.items() if other != problem_id},
+        since_seeding=None if since is None else since + bool(problem.tried),
+    )
+
+
+def _failed(state: State, event: e.Failed) -> State:
+    problem, turn = state.problems[event.problem_id], event.turn
+    failures, tries = problem.failures + event.strike, problem.tries + (turn == "full")
+    dropped = failures >= STRIKES or tries >= TRIES or problem.status == "dropped"
+    again = turn == "short" and problem.tried > 0
+    news = 0.0 if event.seen is None else state.news_for(problem, event.seen)
+    state = _conclude(
+        state,
+        problem.id,
+        status="dropped" if dropped else "open",
+        failures=failures,
+        tries=tries,
+        free_tries=problem.free_tries + (turn != "full"),
+        stale=again and (problem.stale or bool(state.news.get(problem.id))),
+    )
+    credit = max(0, state.retry_credit + (-_RETRY_COST if again else _CREDIT[turn]))
+    return replace(state, news={**state.news, problem.id: news}, retry_credit=credit)
+
+
+def _session_opened(state: State, event: e.SessionOpened) -> State:
+    new_lemmas = max(0, state.new_lemmas - event.answers)
+    state = replace(state, sessions=state.sessions + 1, new_lemmas=new_lemmas)
+    if event.candidate is None:
+        return state
+    # An attempt on a candidate from the pool may have ended a moment ago.
+    problem = state.problems.get(event.candidate.id, event.candidate)
+    if problem.status != "open":
+        return state
+    plans = {problem.id: Plan(), **state.plans}
+    return replace(_store(state, [problem]), session=Session(problem.id), plans=plans)
 
 
 def _rewrite(state: State, passages: tuple[Passage, ...]) -> State:
@@ -128,22 +187,29 @@ def _rewrite(state: State, passages: tuple[Passage, ...]) -> State:
     return replace(state, passages=passages, theorem_count=count)
 
 
-def _append(state: State, passage: Passage) -> State:
+def _append(state: State, passage: Passage, subjects: frozenset[str]) -> State:
     return replace(
         state,
         passages=(*state.passages, passage),
         theorem_count=state.theorem_count + len(passage.theorems),
         new_theorems=state.new_theorems + len(passage.theorems),
-        new_lemmas=state.new_lemmas + sum(not theorem.is_main for theorem in passage.theorems),
+        since_compression=state.since_compression + len(passage.theorems),
+        additions=(*state.additions, subjects),
+        news={
+            problem_id: news + bearing(subjects, state.problems[problem_id])
+            for problem_id, news in state.news.items()
+        },
         barren_seedings=0,
     )
 
 
 def _proved(state: State, event: e.Proved) -> State:
     state = _conclude(state, event.problem_id, status="proved", attempt_id=event.attempt_id)
-    state = _append(state, event.passage)
+    state = _append(state, event.passage, frozenset(state.problems[event.problem_id].subjects))
     if not any(theorem.is_main for theorem in event.passage.theorems):
-        return replace(state, owes_follow_ups=(*state.owes_follow_ups, event.problem_id))
+        # A proof's own helpers do not count towards a session.
+        follow_ups = (*state.owes_follow_ups, event.problem_id)
+        return replace(state, owes_follow_ups=follow_ups, new_lemmas=state.new_lemmas + 1)
     expansions = (*state.owes_expansions, event.problem_id)
     return replace(state, owes_expansions=expansions, owes_refresh=True, owes_compression=True)
 
@@ -162,10 +228,10 @@ def _proposed(state: State, event: e.Proposed) -> State:
         case "expansion":
             return replace(state, owes_expansions=without_cause(state.owes_expansions))
         case "seed" if event.admitted:
-            return replace(state, barren_seedings=0)
+            return replace(state, barren_seedings=0, since_seeding=0)
         case "seed":
             barren = state.barren_seedings + 1 if event.declined else BARREN_SEEDINGS
-            return replace(state, barren_seedings=barren)
+            return replace(state, barren_seedings=barren, since_seeding=0)
         case _:
             return state
 
@@ -180,5 +246,5 @@ def _refreshed(state: State, event: e.Refreshed) -> State:
         problems=problems,
         refreshes=state.refreshes + 1,
         new_theorems=state.new_theorems - event.answers,
-        owes_refresh=False,
+        owes_refresh=state.owes_refresh and not event.after_main,
     )

@@ -31,8 +31,8 @@ async def check_consistency(theory: Theory) -> None:
             prelude=prelude,
             seconds=_SECONDS_EACH,
             selection=selection,
-            refute=False,
         )
+        # A model of the laws, which refutes their emptiness, ends the search early.
         if found.kind != "proof":
             continue
         if (await theory.lean.judge.rule(challenge, found.source)).accepted:

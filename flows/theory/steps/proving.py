@@ -1,16 +1,18 @@
 """Attempts a problem with each prover in turn, and commits what the judge accepts."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from blocks.meter import OverBudget
 from blocks.provers.prover import Prover
-from blocks.theorists.theorist import Plan
 from flows.attempt import Assignment, Result, attempt
 from flows.theory.derived import passages, rebase
 from flows.theory.model import events as e
-from flows.theory.model.events import Passage, Problem
+from flows.theory.model.events import Passage, Problem, Turn
 from flows.theory.model.policy import short
+from flows.theory.model.turns import failure
 from flows.theory.theory import Theory
 from lean.errors import Fault
 from lean.syntax.challenge import Challenge
@@ -19,6 +21,8 @@ from lean.syntax.statement import Unfit, freeze
 
 _LEMMA_ROUNDS = 2
 _SALVAGE_TIMEOUT = 600.0
+#: In seconds. The free prover counts its own work; this is for a tactic that does not.
+_BACKSTOPS = {"quick": 20.0, "normal": 90.0, "high": math.inf}
 
 
 class Shelved(Fault):
@@ -44,30 +48,46 @@ class Provers:
     lemma: Budget
     main_theorem: Budget
 
+    @property
+    def paid(self) -> bool:
+        return any(prover.paid for prover in self.chain.values())
 
-async def settle(
-    theory: Theory, provers: Provers, problem_id: str, plan: Plan | None = None
-) -> None:
-    """Prove it, refute it, or fail. With a `plan`, it is a session's main theorem."""
-    problem, is_main = theory.state.problems[problem_id], plan is not None
-    challenge = await _pose(theory, problem, is_main)
-    if not isinstance(challenge, Challenge):
-        return await theory.record(challenge)
-    budget = provers.main_theorem if is_main else provers.lemma
+
+async def settle(theory: Theory, provers: Provers, problem_id: str, turn: Turn) -> None:
+    """Prove it, refute it, or fail."""
+    state = theory.state
+    problem, plan, seen = (
+        state.problems[problem_id],
+        state.plans.get(problem_id),
+        len(state.additions),
+    )
+    is_main = plan is not None
+    in_session = state.session is not None and state.session.problem_id == problem_id
+    posed = await _pose(theory, problem, is_main, turn)
+    if not isinstance(posed, _Posed):
+        return await theory.record(posed)
+    budget = provers.main_theorem if in_session else provers.lemma
+    effort: Literal["quick", "normal", "high"] = "quick" if turn == "short" else "normal"
+    if turn == "full" and problem.failures and not in_session:
+        effort = "high"
     work = f"{theory.journal.folder}/work/{theory.base.compiled.digest[:12]}/{problem.id}"
+    number = str(problem.tries + 1) if turn == "full" else f"{turn}-{problem.free_tries + 1}"
     for name, prover in provers.chain.items():
+        if prover.paid and turn != "full":
+            continue
         assignment = Assignment(
-            key=f"{work}/{problem.tries + 1}/{name}",
+            key=f"{work}/{number}/{name}",
             problem=problem.conjecture.name,
-            challenge=challenge,
+            challenge=posed.challenge,
             prover_name=name,
             prover=prover,
-            timeout=budget.seconds,
-            trial=problem.tries + 1,
-            max_rounds=None if is_main else _LEMMA_ROUNDS,
+            timeout=budget.seconds if prover.paid else min(budget.seconds, _BACKSTOPS[effort]),
+            trial=problem.tried + 1,
+            max_rounds=None if in_session else _LEMMA_ROUNDS,
             max_cost=budget.dollars,
             plan=plan.text if plan else "",
             avoid=plan.avoid if plan else (),
+            effort=effort,
             prompts=theory.folder.prompts,
             memory=f"{work}/memory",
         )
@@ -77,18 +97,29 @@ async def settle(
         if not result.final:
             raise OverBudget
         if result.outcome == "proved":
-            return await commit(theory, problem, is_main, name, result)
+            return await _commit(theory, posed, name, result)
         if result.outcome == "refuted":
             found = {"attempt_id": result.attempt_id, "disproof": result.solution}
             return await theory.record(e.Refuted(problem_id=problem.id, **found))
         if is_main:
-            await _salvage(theory, challenge, name, result)
-    return await theory.record(e.Failed(problem_id=problem.id))
+            await _salvage(theory, posed.challenge, name, result)
+    return await theory.record(failure(theory.state, problem.id, turn, seen, provers.paid))
+
+
+@dataclass(frozen=True)
+class _Posed:
+    """A problem as a challenge at the end of the file."""
+
+    problem: Problem
+    is_main: bool
+    turn: Turn
+    challenge: Challenge
+    setting: str
 
 
 async def _pose(
-    theory: Theory, problem: Problem, is_main: bool
-) -> Challenge | e.Covered | e.Failed:
+    theory: Theory, problem: Problem, is_main: bool, turn: Turn
+) -> _Posed | e.Covered | e.Failed:
     """The file has grown since the problem was admitted, so see that it still reads the same."""
     pool, prelude, conjecture = theory.lean.pool, theory.prelude, problem.conjecture
     definitions = await rebase.new_definitions(theory, conjecture)
@@ -104,23 +135,25 @@ async def _pose(
         for name in (conjecture.name, f"{conjecture.name}_{problem.id}"):
             source = definitions + passages.sorried(problem, name, is_main)
             if (check := await pool.check(source, prelude=prelude, plain=True)).builds:
-                return theory.base.challenge(source, (passages.qualified(name),), prelude)
+                challenge = theory.base.challenge(source, (passages.qualified(name),), prelude)
+                return _Posed(problem, is_main, turn, challenge, statement.setting)
         why, unfinished = check.complaint, check.status != "finished"
     if unfinished:
         raise Shelved(problem, why)
     theory.progress.tell(f"{conjecture.name} can no longer be stated: {why}")
-    return e.Failed(problem_id=problem.id, strike=False)
+    return e.Failed(problem_id=problem.id, strike=False, turn=turn)
 
 
-async def commit(
-    theory: Theory, problem: Problem, is_main: bool, prover: str, result: Result
-) -> None:
+async def _commit(theory: Theory, posed: _Posed, prover: str, result: Result) -> None:
     """Judge the solution again at the end of the file as it is now, and append it."""
+    problem, is_main = posed.problem, posed.is_main
     async with theory.growing:
-        challenge = await _pose(theory, problem, is_main)
-        if not isinstance(challenge, Challenge):
-            return await theory.record(challenge)
-        target = challenge.theorems[0]
+        if posed.challenge.prelude is not theory.prelude:
+            again = await _pose(theory, problem, is_main, posed.turn)
+            if not isinstance(again, _Posed):
+                return await theory.record(again)
+            posed = again
+        challenge, target = posed.challenge, posed.challenge.theorems[0]
         text = await rebase.fitted(theory, problem.conjecture, short(target), result)
         passage = await passages.judged(theory, challenge, text)
         if isinstance(passage, Passage):
@@ -129,7 +162,9 @@ async def commit(
             )
         if not isinstance(passage, Passage):
             theory.progress.tell(f"the proof of {short(target)} no longer fits: {passage.detail}")
-            return await theory.record(e.Failed(problem_id=problem.id, strike=False))
+            return await theory.record(
+                e.Failed(problem_id=problem.id, strike=False, turn=posed.turn)
+            )
         passage = passages.with_theorems(passage, prover=prover, attempt_id=result.attempt_id)
         own = {"problem_id": problem.id, "statement": problem.conjecture.statement}
         passage = passages.with_theorems(passage, target, is_main=is_main, **own)

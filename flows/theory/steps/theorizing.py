@@ -108,7 +108,7 @@ class Theorizing:
         await self._offer("expansion", problem_id, proposals)
 
     async def refresh(self, answers: int) -> None:
-        pool = self.theory.state.open
+        pool, after_main = self.theory.state.open, self.theory.state.owes_refresh
         ranked = await self.ask("refresh priorities", self.theorist.prioritize) if pool else {}
         # The user's own problems keep their place at the front.
         priorities = {
@@ -116,4 +116,6 @@ class Theorizing:
             for problem in pool
             if problem.conjecture.name in ranked and problem.origin != "user"
         }
-        await self.theory.record(e.Refreshed(priorities=priorities, answers=answers))
+        await self.theory.record(
+            e.Refreshed(priorities=priorities, answers=answers, after_main=after_main)
+        )

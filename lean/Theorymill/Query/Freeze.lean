@@ -68,6 +68,54 @@ private partial def signatureOf (term : Syntax) : String :=
   then s!"({textOf term[1]} {textOf term[2]}) {signatureOf term[4]}"
   else s!":\n    {textOf term}"
 
+/-- Whether a variable belongs to the setting that many theorems share: a type, a relation, an
+instance, or a structure with laws or types among its fields. -/
+private def isSetting (x : Expr) : MetaM Bool := do
+  if (← x.fvarId!.getBinderInfo).isInstImplicit then return true
+  let type ← inferType x
+  if type.getForallBody.isSort then return true
+  let .const name levels := type.getAppFn | return false
+  if !isStructure (← getEnv) name || [``Fin, ``Subtype].contains name || (← isProp type) then
+    return false
+  let constructor := mkConst (getStructureCtor (← getEnv) name).name levels
+  forallTelescope (← inferType (mkAppN constructor type.getAppArgs)) fun fields _ =>
+    fields.anyM fun field => isProof field <||> isTypeFormer field
+
+/-- The leading binders of `term` that a `variable` command could state, as they are written. -/
+private def settingOf (term : Syntax) (statement : Expr) : MetaM String :=
+  forallTelescope statement fun bound _ => do
+    unless term.isOfKind ``Parser.Term.forall do return ""
+    let mut (taken, rest) := (#[], bound.toList)
+    for binder in term[1].getArgs do
+      if binder.isIdent || binder.isOfKind ``Parser.Term.hole then break
+      let count := if binder.isOfKind ``Parser.Term.instBinder then 1 else binder[1].getNumArgs
+      unless ← (rest.take count).allM isSetting do break
+      (taken, rest) := (taken.push binder, rest.drop count)
+    return textOf (mkNullNode taken)
+
+/-- The functions and relations that `terms` mention, other than those that come with Lean. -/
+private def subjectsOf (terms : List Expr) : MetaM (List Name) := do
+  let env ← getEnv
+  (terms.flatMap (·.getUsedConstants.toList)).eraseDups.filterM fun name => do
+    let module := (env.getModuleIdxFor? name).map (env.header.moduleNames[·.toNat]!.getRoot)
+    let info ← getConstInfo name
+    if module.any [`Init, `Std, `Lean].contains || isAuxRecursor env name then return false
+    match info with
+    | .inductInfo _ => return info.type.getForallBody.isProp
+    | .defnInfo _ | .opaqueInfo _ | .axiomInfo _ => return !(← isProp info.type)
+    | _ => return false
+
+/-- `found`, with what their definitions and rules lead to, as far as `fuel` goes. -/
+private def reachOf (found fresh : List Name) : (fuel : Nat) → MetaM (List Name)
+  | 0 => pure found
+  | fuel + 1 => do
+    let name :: waiting := fresh | return found
+    let terms ← match ← getConstInfo name with
+      | .inductInfo info => info.ctors.mapM fun rule => return (← getConstInfo rule).type
+      | info => pure info.value?.toList
+    let new := (← subjectsOf terms).filter (!found.contains ·)
+    reachOf (found ++ new) (waiting ++ new) fuel
+
 private def parse (category : Name) (text : String) : Command.CommandElabM Syntax := do
   match Parser.runParserCategory (← getEnv) category text "statement" with
   | .ok stx => pure stx
@@ -92,7 +140,11 @@ def freeze : Query := fun source arguments => do
     let statement ← deltaExpand info.type (name.isPrefixOf ·)
     let canonical ← canonical statement
     let restates ← withEnv before (Known.restated statement)
+    let subjects ← subjectsOf [statement]
+    let names (found : List Name) := toJson ((found.filter (!·.isInternalDetail)).map toString)
     return Json.mkObj [("signature", signature), ("restates", toJson restates),
+      ("setting", ← settingOf term info.type), ("subjects", names subjects),
+      ("reach", names (← reachOf subjects subjects 60)),
       ("canonical", s!"{canonical}{own.qsort (· < ·)}")]
 
 def queries : List (String × Query) := [("freeze", freeze)]

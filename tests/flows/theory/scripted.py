@@ -34,6 +34,7 @@ class Script:
     solutions: dict = field(default_factory=dict)
     attempted: list = field(default_factory=list)
     plans: list = field(default_factory=list)
+    efforts: dict = field(default_factory=dict)
     avoid: tuple = ()
 
 
@@ -69,6 +70,7 @@ class ScriptedProver(Prover):
     async def work(self, job):
         name = job.challenge.theorems[0].removeprefix("Derived.")
         SCRIPT.attempted.append(name)
+        SCRIPT.efforts.setdefault(name, []).append(job.effort)
         SCRIPT.plans.append(job.guidance)
         solve = SCRIPT.solutions.get(name, lambda job: by(BY_OMEGA)(job))
         solution = solve(job)

@@ -25,7 +25,9 @@ async def test_problems_are_proved_refuted_or_dropped_and_lead_to_follow_ups(scr
     script.follow_ups = {("fixed", False): [law(4)], ("grows_1", True): [law(5, doc="-/ #eval 1")]}
     totals = await construct(folder, parallel=1)
     assert (totals.theorems, totals.refuted, totals.dropped, totals.open) == (4, 1, 1, 0)
-    assert script.attempted[0] == "grows_2" and script.attempted.count("grows_3") == 2
+    assert script.attempted[0] == "grows_2"
+    efforts = script.efforts["grows_3"]
+    assert (efforts[0], efforts[-1], efforts.count("high")) == ("quick", "high", 1)
     assert "nothing new" in totals.stopped
     text = (folder / "Derived.lean").read_text()
     assert "/-- It grows. -/\ntheorem grows_2 (n : Nat) : double n < double (n + 2) := by" in text

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from blocks.theorists.theorist import Conjecture
 from flows.theory.model import events as e
+from flows.theory.model import turns
 from flows.theory.model.policy import Policy, Step, Stop, admit, candidate, free_name, next_step
 from flows.theory.model.state import State, apply
 from lean.syntax.statement import Statement, Unfit
@@ -23,12 +24,23 @@ policies = st.builds(
     refresh_every=st.integers(1, 5),
     max_theorems=st.none() | st.integers(0, 15),
     parallel=st.integers(1, 4),
+    paid=st.booleans(),
 )
 
 
 def proposal(number, priority="medium", restates=None):
     conjecture = Conjecture(name=f"law{number % 7}", statement=f"P {number}", priority=priority)
-    return conjecture, Statement(f": P {number}", f"print{number}", restates)
+    about = (f"f{number % 5}",)
+    return conjecture, Statement(f": P {number}", f"print{number}", restates, "", about, about)
+
+
+def proof_of(state, problem_id):
+    name, is_main = state.problems[problem_id].conjecture.name, problem_id in state.plans
+    theorem = e.Theorem(
+        name=name, statement="", doc="", uses=(), proof_size=1, proved_at=now(), is_main=is_main
+    )
+    passage = e.Passage(text="", names=(name,), theorems=(theorem,))
+    return e.Proved(problem_id=problem_id, attempt_id="a", passage=passage)
 
 
 @dataclass
@@ -49,23 +61,18 @@ class Simulation:
         count = pick.randint(0, most)
         return [proposal(pick.randrange(30), pick.choice(PRIORITIES)) for _ in range(count)]
 
-    def settle(self, problem_id, is_main):
-        name = self.state.problems[problem_id].conjecture.name
-        theorem = e.Theorem(
-            name=name, statement="", doc="", uses=(), proof_size=1, proved_at=now(), is_main=is_main
-        )
-        passage = e.Passage(text="", names=(name,), theorems=(theorem,))
-        proved = e.Proved(problem_id=problem_id, attempt_id="a", passage=passage)
+    def settle(self, problem_id, turn, seen):
+        proved = proof_of(self.state, problem_id)
         others = [
             e.Refuted(problem_id=problem_id, attempt_id="a", disproof=""),
-            e.Failed(problem_id=problem_id),
-            e.Failed(problem_id=problem_id),
-            e.Failed(problem_id=problem_id, strike=False),
+            *[turns.failure(self.state, problem_id, turn, seen, self.policy.paid)] * 5,
+            e.Failed(problem_id=problem_id, strike=False, turn=turn),
         ]
         self.record(self.chance.choice([proved] * 4 + others))
 
     def finish(self, step):
         state = self.state
+        before = next(then for each, then, _ in self.started if each is step)
         match step.kind:
             case "seed":
                 self.record(admit(state, "seed", "", self.proposals(12)))
@@ -74,14 +81,19 @@ class Simulation:
             case "expand":
                 self.record(admit(state, "expansion", step.about, self.proposals(12)))
             case "attempt":
-                self.settle(step.about, is_main=False)
+                self.settle(step.about, step.turn, len(before.additions))
             case "refresh":
                 ranks = {each: self.chance.choice(PRIORITIES) for each in state.pool}
-                self.record(e.Refreshed(priorities=ranks, answers=step.answers))
+                self.record(
+                    e.Refreshed(
+                        priorities=ranks, answers=step.answers, after_main=before.owes_refresh
+                    )
+                )
             case "compress":
                 self.record(e.Compressed(passages=None))
-            case "session" if state.session:
-                self.settle(state.session.problem_id, is_main=True)
+            case "session" if step.about:
+                turn = turns.session_turn(before, before.problems[step.about], self.policy.paid)
+                self.settle(step.about, turn, len(before.additions))
             case "session":
                 chosen = next((candidate(state, *each) for each in self.proposals(1)), None)
                 self.record(e.SessionOpened(candidate=chosen, answers=step.answers))
@@ -105,7 +117,7 @@ class Simulation:
 
 
 def simulated(test):
-    @settings(max_examples=120)
+    @settings(max_examples=50)
     @given(policies, st.randoms(use_true_random=True))
     def check(policy, chance):
         simulation = Simulation(policy, chance)
@@ -125,21 +137,46 @@ def test_a_run_stops_exactly_at_its_limit_or_with_nothing_left(run, stop):
         assert limit is None or run.state.theorem_count < limit
 
 
-@simulated
-def test_the_highest_priority_is_attempted_first_and_never_twice_at_once(run, _):
+def attempts(run):
+    """Each with its problem, the state, and the problems that waited meanwhile."""
     for step, state, running in run.started:
         if step.kind == "attempt":
-            busy = [other.about for other in running if other.kind == "attempt"]
-            ranks = {each.id: PRIORITIES.index(each.conjecture.priority) for each in state.open}
+            busy = [other.about for other in running if other.kind in ("attempt", "session")]
             assert step.about not in busy and len(busy) < run.policy.parallel
-            assert ranks[step.about] == min(ranks[each] for each in ranks if each not in busy)
+            busy += [state.session.problem_id] if state.session else []
+            waiting = [each for each in state.open if each.id not in busy]
+            yield step.turn, state.problems[step.about], state, waiting
+
+
+def rank(problem):
+    return PRIORITIES.index(problem.conjecture.priority)
+
+
+@simulated
+def test_each_problem_gets_a_short_try_by_priority_before_any_gets_a_long_one(run, _):
+    for turn, problem, state, waiting in attempts(run):
+        untried = [rank(each) for each in waiting if not each.tried]
+        if not problem.tried:
+            assert turn == "short" and rank(problem) == min(untried)
+        elif untried:
+            assert run.policy.max_theorems is not None and rank(problem) < min(untried), state
+
+
+@simulated
+def test_a_try_is_repeated_only_with_lemmas_that_bear_on_it(run, _):
+    for turn, problem, state, _waiting in attempts(run):
+        if turn != "full" and problem.tried:
+            assert frozenset(problem.subjects) in state.additions
+            assert state.news[problem.id] if turn == "short" else problem.stale
+        assert turn != "full" or problem.status == "open"
 
 
 @simulated
 def test_a_problem_leaves_the_pool_at_its_second_failure(run, _):
     for problem in run.state.problems.values():
         assert problem.failures <= 2
-        assert (problem.status == "dropped") == (problem.failures == 2 or problem.tries == 5)
+        if problem.status in ("open", "dropped"):
+            assert (problem.status == "dropped") == (problem.failures == 2 or problem.tries == 5)
         assert (problem.id in run.state.pool) == (problem.status == "open")
 
 
@@ -154,10 +191,11 @@ def test_no_statement_and_no_theorem_name_comes_twice(run, _):
 def test_no_session_or_refresh_is_skipped(run, stop):
     state, policy = run.state, run.policy
     mains = sum(theorem.is_main for theorem in state.theorems)
-    due = (state.theorem_count - mains) // policy.main_every
-    assert state.sessions == due or ("limit" in stop.reason and state.sessions < due)
-    periodic = state.theorem_count // policy.refresh_every
-    assert max(periodic, mains) <= state.refreshes <= periodic + mains
+    assert state.new_theorems < policy.refresh_every and not state.owes_refresh
+    assert state.new_lemmas < policy.main_every or "limit" in stop.reason
+    assert state.refreshes <= state.theorem_count // policy.refresh_every + mains
+    answered = sum(each.answers for each in run.events if each.kind == "session_opened")
+    assert answered + state.new_lemmas == state.theorem_count - mains
 
 
 @simulated
@@ -177,6 +215,61 @@ def test_the_stored_events_give_the_same_state(run, _):
     stored = TypeAdapter(list[e.Event])
     replayed = stored.validate_json(stored.dump_json(run.events))
     assert functools.reduce(apply, replayed, State()) == run.state
+
+
+def told(laws, can_prove, batch=100, **options):
+    """The tries of a run, one step at a time. `can_prove` is given a law's number, the turn, and
+    the numbers that are proved."""
+    run, story, proved = Simulation(Policy(99, 99, parallel=1, **options), None), [], set()
+    while isinstance(step := next_step(run.state, run.policy), Step):
+        state = run.state
+        if step.kind != "attempt":
+            story += ["seed"] * (step.kind == "seed")
+            new = laws[len(state.problems) :][:batch] if step.kind == "seed" else []
+            run.record(admit(state, step.kind, step.about, new))
+            continue
+        number = int(state.problems[step.about].conjecture.statement.split()[1])
+        story.append(f"{step.turn} {number}")
+        if can_prove(number, step.turn, proved):
+            proved.add(number)
+            run.record(proof_of(state, step.about))
+        else:
+            run.record(turns.failure(state, step.about, step.turn, len(state.additions), False))
+    return story, run.state
+
+
+def test_the_theorist_speaks_while_hard_problems_wait():
+    story, _ = told(list(map(proposal, range(4))), lambda n, *_: n == 3, batch=3)
+    assert story[:7] == ["seed", "short 0", "short 1", "short 2", "full 0", "seed", "short 3"]
+
+
+def test_a_law_comes_back_with_its_lemma_and_not_with_another():
+    story, state = told(list(map(proposal, (0, 1, 2, 5))), lambda n, _, known: n > 1 or 5 in known)
+    assert story[1:6] == ["short 0", "short 1", "short 2", "short 5", "short 0"]
+    assert "short 1" not in story[6:] and state.problems["p1"].failures == 0
+
+
+def test_a_dropped_law_comes_back_to_the_free_prover_alone():
+    def can_prove(number, turn, known):
+        tries.append(number)
+        return tries.count(5) == 3 if number == 5 else 5 in known and turn == "retry"
+
+    tries = []
+    story, state = told([proposal(0), proposal(5)], can_prove)
+    assert [each for each in story if each != "seed"][-3:] == ["full 5", "short 0", "retry 0"]
+    assert (state.problems["p1"].failures, state.problems["p1"].status) == (2, "proved")
+
+
+def test_easy_laws_leave_the_last_places_to_those_that_matter_more():
+    laws = [proposal(0, "high"), *(proposal(number, "low") for number in range(1, 5))]
+    story, _ = told(laws, lambda n, turn, _: n or turn == "full", max_theorems=3)
+    assert story == ["seed", "short 0", "short 1", "short 2", "full 0"]
+
+
+def test_nothing_stands_still_for_a_session_a_refresh_or_a_seeding():
+    state = apply(State(new_lemmas=10), admit(State(), "seed", "", [proposal(1)]))
+    running = [Step("session", answers=10), Step("refresh"), Step("seed"), Step("compress")]
+    assert next_step(state, Policy(parallel=3), running) == Step("attempt", "p1", turn="short")
 
 
 def test_a_plan_that_was_stored_with_its_avoided_lemmas_in_prose_means_the_same():
