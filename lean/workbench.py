@@ -5,8 +5,11 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from lean.judge.judge import Judge
+from lean.judge.process import CHECKER, ELABORATOR
 from lean.runtime.pool import Pool
+from lean.runtime.programs import program
 from lean.runtime.project import Project
+from lean.runtime.worker import WORKER
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,11 @@ class Workbench:
 
 @contextlib.asynccontextmanager
 async def open_workbench(project: Project, workers: int = 2) -> AsyncIterator[Workbench]:
-    """Processes start when they are first needed, and all end with the block."""
+    """Processes start when they are first needed, and all end with the block.
+
+    Their programs are compiled first, if need be, so that no time limit pays for that.
+    """
+    for module in (WORKER, ELABORATOR, CHECKER):
+        await program(project.toolchain, module)
     async with Pool(project, workers) as pool, Judge(project) as judge:
         yield Workbench(project, pool, judge)

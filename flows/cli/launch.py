@@ -1,11 +1,13 @@
 """Runs a command's flow: with a server to report to, and stopping cleanly on a signal."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from typing import TypeVar
 
 import typer
@@ -29,8 +31,12 @@ def interruptible(work: Callable[[], Awaitable[T]], *signals: type[BaseException
     try:
         return asyncio.run(main())
     except interruptions:
-        print("theorymill: Interrupted. Run the same command to go on.", file=sys.stderr)
-        raise typer.Exit(130) from None
+        raise _interrupted() from None
+
+
+def _interrupted() -> typer.Exit:
+    print("theorymill: Interrupted. Run the same command to go on.", file=sys.stderr)
+    return typer.Exit(130)
 
 
 def quieten_prefect() -> None:
@@ -41,10 +47,15 @@ def quieten_prefect() -> None:
     os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
 
 
-def launch(flow: Callable[[], Awaitable[T]], check: Callable[[], Awaitable[object]]) -> T:
-    """Run `check`, which refuses bad input before a server is started for it, then `flow`.
+def launch(
+    flow: Callable[[], Awaitable[T]],
+    check: Callable[[], Awaitable[object]],
+    meanwhile: Callable[[], AbstractAsyncContextManager[object]] = nullcontext,
+) -> T:
+    """Run `check`, which refuses bad input without waiting for a server, then `flow` inside
+    `meanwhile`, which is entered while the server starts.
 
-    Both must import Prefect, and what imports it, only once they are called.
+    They must import Prefect, and what imports it, only once they are called.
     """
     from blocks.settings import Settings
     from flows.service import server
@@ -55,15 +66,33 @@ def launch(flow: Callable[[], Awaitable[T]], check: Callable[[], Awaitable[objec
     logging.lastResort = logging.NullHandler()
 
     async def work() -> T:
-        with server.joined(home):
-            await check()
-        async with server.connected(home):
-            return await flow()
+        async with server.Embedded(home) as embedded:
+            await embedded.start_if_likely()
+            with _importing(), server.joined(home):
+                await check()
+            async with embedded.connected() as started, meanwhile():
+                await started()
+                return await flow()
 
-    from prefect.exceptions import Abort, TerminationSignal
-
-    # While a flow runs, Prefect has its own handler for SIGTERM.
     try:
-        return interruptible(work, TerminationSignal)
-    except Abort as cancelled:
-        raise Fault(str(cancelled)) from None
+        return interruptible(work)
+    except BaseException as failure:
+        from prefect.exceptions import Abort, TerminationSignal
+
+        # While a flow runs, Prefect has its own handler for SIGTERM.
+        if isinstance(failure, TerminationSignal):
+            raise _interrupted() from None
+        if isinstance(failure, Abort):
+            raise Fault(str(failure)) from None
+        raise
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """What Prefect's import makes stays for good, so no collection need ever look through it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -29,7 +29,7 @@ from flows.sweep.flow import sweep
 from flows.sweep.plan import load
 from flows.theory.flow import construct
 from flows.theory.folder import Folder
-from flows.theory.preflight import preflight
+from flows.theory.opening import preflight
 from lean.errors import BadInput
 
 _POLL_SECONDS = 2

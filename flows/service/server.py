@@ -9,7 +9,8 @@ import socket
 import sqlite3
 import sys
 import urllib.request
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from lean.errors import Fault
@@ -23,6 +24,8 @@ NO_TELEMETRY = {
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
 }
 _START_TIMEOUT = 300
+
+Started = Callable[[], Awaitable[object]]
 
 
 def configure(home: Path) -> None:
@@ -62,6 +65,30 @@ async def running_server(home: Path, port: int, full: bool = False) -> AsyncIter
 
     Prefect's own temporary server would outlive a `kill -9` of the command.
     """
+    async with _starting(home, port, full) as (url, started):
+        await started()
+        yield url
+
+
+def _version() -> str:
+    return importlib.metadata.version("prefect")
+
+
+def _blank() -> Path:
+    return cache_folder() / f"prefect-{_version()}.db"
+
+
+def _is_current(data: Path) -> bool:
+    """Whether the database is known to need no migration. A new one is a copy of the blank one."""
+    mark = data / "migrated"
+    if not (data / "prefect.db").exists():
+        return _blank().exists()
+    return mark.exists() and mark.read_text() == _version()
+
+
+@contextlib.asynccontextmanager
+async def _starting(home: Path, port: int, full: bool) -> AsyncIterator[tuple[str, Started]]:
+    """The address of a server that may not answer yet, and a way to wait until it does."""
     data = home / "prefect"
     url = f"http://127.0.0.1:{port}/api"
     env = NO_TELEMETRY | {
@@ -77,26 +104,36 @@ async def running_server(home: Path, port: int, full: bool = False) -> AsyncIter
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         **({} if full else {"PREFECT__SERVER_EPHEMERAL": "1"}),
     }
-    argv = [sys.executable, "-m", "uvicorn", "--factory", "prefect.server.api.server:create_app"]
-    argv += ["--host", "127.0.0.1", "--port", str(port), "--log-level", "error"]
+    argv = [sys.executable, "-P", str(Path(__file__).with_name("embedded.py")), str(port)]
+    answered = False
+
+    async def started() -> None:
+        nonlocal answered
+        await _started(server, url)
+        answered = True
+
     async with contextlib.AsyncExitStack() as stack:
         # Two servers must not migrate one database at once.
         async with exclusively(data / "prefect.db"):
-            blank = cache_folder() / f"prefect-{importlib.metadata.version('prefect')}.db"
-            is_new = not (data / "prefect.db").exists()
-            if is_new and blank.exists():
-                Path(shutil.copy(blank, data / "new.db")).replace(data / "prefect.db")
+            is_new, is_current = not (data / "prefect.db").exists(), _is_current(data)
+            if is_new and is_current:
+                Path(shutil.copy(_blank(), data / "new.db")).replace(data / "prefect.db")
+            elif not is_current:
+                (data / "migrated").unlink(missing_ok=True)
+            env["PREFECT_SERVER_DATABASE_MIGRATE_ON_START"] = str(not is_current)
             server = await stack.enter_async_context(
                 spawn(argv, env=env, sandbox=NO_SANDBOX, cwd=data)
             )
-            await _started(server, url)
-            if is_new and not full and not blank.exists():
-                _keep_blank(data / "prefect.db", blank)
+            if not is_current:
+                await started()
+                if is_new and not full:
+                    _keep_blank(data / "prefect.db", _blank())
+            (data / "migrated").write_text(_version())
         try:
-            yield url
+            yield url, started
         finally:
             # It writes its last task records as it shuts down.
-            await server.stop(grace=10)
+            await server.stop(grace=10 if answered else 0)
 
 
 def _keep_blank(database: Path, blank: Path) -> None:
@@ -114,7 +151,7 @@ async def _started(server: Child, url: str) -> None:
         if not server.running or asyncio.get_running_loop().time() > deadline:
             cause = (server.stderr.strip().splitlines() or ["it took too long"])[-1]
             raise Fault(f"The Prefect server did not start ({cause}). Run `theorymill doctor`.")
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(0.05)
 
 
 @contextlib.contextmanager
@@ -130,22 +167,44 @@ def joined(home: Path) -> Iterator[str | None]:
         yield url
 
 
-@contextlib.asynccontextmanager
-async def connected(home: Path) -> AsyncIterator[None]:
-    """Flows that run in the block report to a server, an embedded one if there is no other."""
-    from prefect.settings import PREFECT_API_URL, temporary_settings
+class Embedded(contextlib.AsyncExitStack):
+    """A command's own server, which runs only if there is no other. Call `configure` first."""
 
-    async with contextlib.AsyncExitStack() as stack:
-        if not stack.enter_context(joined(home)):
-            url = await stack.enter_async_context(running_server(home, free_port()))
-            stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
-        elif not await asyncio.to_thread(_answers):
-            raise Fault(
-                f"The Prefect server at {PREFECT_API_URL.value()} does not answer. Start it, or "
-                "unset PREFECT_API_URL to use an embedded one."
-            )
-        stack.push_async_callback(send_the_rest)
-        yield
+    def __init__(self, home: Path) -> None:
+        super().__init__()
+        self._home = home
+        self._server: tuple[str, Started] | None = None
+
+    async def start_if_likely(self) -> None:
+        """Before Prefect is imported, which takes a while, and alone can read its profiles."""
+        other = os.environ.get("PREFECT_API_URL") or address_file(self._home).exists()
+        if not other and _is_current(self._home / "prefect"):
+            await self._start()
+
+    async def _start(self) -> tuple[str, Started]:
+        if self._server is None:
+            self._server = await self.enter_async_context(_starting(self._home, free_port(), False))
+        return self._server
+
+    @contextlib.asynccontextmanager
+    async def connected(self) -> AsyncIterator[Started]:
+        """Flows that run in the block report to a server. Wait for it before the first."""
+        from prefect.settings import PREFECT_API_URL, temporary_settings
+
+        async with contextlib.AsyncExitStack() as stack:
+            if stack.enter_context(joined(self._home)):
+                await self.aclose()
+                if not await asyncio.to_thread(_answers):
+                    raise Fault(
+                        f"The Prefect server at {PREFECT_API_URL.value()} does not answer. Start "
+                        "it, or unset PREFECT_API_URL to use an embedded one."
+                    )
+                started: Started = partial(asyncio.sleep, 0)
+            else:
+                url, started = await self._start()
+                stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+            stack.push_async_callback(send_the_rest)
+            yield started
 
 
 def _answers() -> bool:

@@ -3,42 +3,26 @@
 import asyncio
 import contextlib
 import math
-import tempfile
 import time
-from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Literal
 
 from prefect import flow
 from pydantic import BaseModel
 
-from blocks.meter import Meter
-from blocks.settings import Settings
-from flows.attempt import RunContext
-from flows.concurrency import together, until
+from flows.concurrency import until
 from flows.duration import seconds
-from flows.runs import OpenRun, recorded
 from flows.service.cancellation import cancellable
 from flows.theory import artifacts
 from flows.theory.derived import compression
 from flows.theory.derived.adoption import judge_file
-from flows.theory.derived.base_theory import survey
 from flows.theory.derived.file import render
-from flows.theory.derived.reconcile import reconcile
-from flows.theory.folder import Folder
-from flows.theory.journal import Journal
 from flows.theory.loop import grow
 from flows.theory.model import events as e
-from flows.theory.options import Crew, ProverName, Request, TheoristName, sandbox_of
-from flows.theory.progress import Progress
+from flows.theory.opening import Construction, construction, opened
+from flows.theory.options import ProverName, Request, TheoristName
 from flows.theory.steps.consistency import check_consistency
-from flows.theory.steps.theorizing import Theorizing
 from flows.theory.theory import Theory
 from lean.errors import BadInput, Fault
-from lean.runtime.project import open_project
-from lean.runtime.user_modules import compile_file
-from lean.workbench import open_workbench
-from warehouse.records import Run, now
 
 #: Of `--max-time`, for the compression that a run ends with.
 _COMPRESSION_SHARE = 0.03
@@ -60,41 +44,6 @@ class Totals(BaseModel):
     refreshes: int
     cost_usd: float
     stopped: str
-
-
-@contextlib.asynccontextmanager
-async def opened(
-    request: Request, kind: Literal["construct", "compress"], versions: dict[str, str]
-) -> AsyncIterator[tuple[Theory, OpenRun]]:
-    """The theory, locked and in agreement with its files."""
-    settings, folder = Settings(), Folder.at(request.folder)
-    progress = Progress(time.monotonic())
-    async with contextlib.AsyncExitStack() as stack:
-        await stack.enter_async_context(cancellable())
-        stack.enter_context(folder.locked())
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="theorymill-")))
-        sandbox = await sandbox_of(request, progress.tell)
-        project = await open_project(folder.path, sandbox, settings.lean_memory_mb)
-        compiled = await compile_file(project, folder.theory, scratch)
-        # One more, so that the theorist and a commit need not wait for the end of a search.
-        workers = settings.workers + 1
-        lean = await stack.enter_async_context(open_workbench(compiled.project, workers))
-        base = await survey(lean.pool, compiled)
-        row = Run(
-            kind=kind,
-            name=folder.path.name,
-            started_at=now(),
-            config=request.model_dump(mode="json") | {"folder": str(folder.path)},
-            versions=versions | {"lean": project.toolchain.version},
-        )
-        run = await stack.enter_async_context(recorded(folder.id, row))
-        journal = Journal(run.recorder)
-        await journal.replay()
-        spent = await run.recorder.spent()
-        context = RunContext(lean, run.recorder, Meter(request.cap(spent), spent))
-        theory = Theory(folder, base, context, journal, progress)
-        await reconcile(theory)
-        yield theory, run
 
 
 @flow(name="construct", flow_run_name="construct {folder.name}")
@@ -132,15 +81,13 @@ async def construct(
         no_sandbox: Run Lean unconfined.
     """
     request = Request.of(**locals())
-    crew = await request.crew()
-    async with opened(request, "construct", crew.versions) as (theory, run):
-        meter = theory.context.meter
-        if crew.paid:
+    async with cancellable(), construction(request) as work:
+        theory, run = work.theorizing.theory, work.run
+        meter, had = theory.context.meter, theory.state.passages
+        if work.crew.paid:
             theory.progress.tell(f"cap: ${meter.cap:.2f}, of which ${meter.spent:.2f} is spent")
-        await theory.record(e.Started())
-        had = theory.state.passages
         async with artifacts.shown(theory, max_theorems):
-            run.stop_reason = await _search(theory, request, crew)
+            run.stop_reason = await _search(work, max_time)
         state = theory.state
         if state.barren_seedings and not (state.problems or state.theorem_count):
             raise BadInput(
@@ -163,34 +110,27 @@ async def compress(folder: Path, max_time: str = "10m", no_sandbox: bool = False
         no_sandbox: Run Lean unconfined.
     """
     request = Request.of(**locals())
-    async with opened(request, "compress", {}) as (theory, _):
+    async with cancellable(), opened(request, "compress", {}) as (theory, _):
         return await compression.compress(theory, seconds(max_time))
 
 
-async def _search(theory: Theory, request: Request, crew: Crew) -> str:
+async def _search(work: Construction, max_time: str | None) -> str:
     """All that `--max-time` bounds. Returns why it stopped."""
-    theorizing = Theorizing(theory, crew.theorist, theory.folder.agenda(), request.seeds())
-    policy = request.policy(tuple(theorizing.seeds), crew.paid)
-    limit = seconds(request.max_time) if request.max_time else math.inf
+    theory = work.theorizing.theory
+    limit = seconds(max_time) if max_time else math.inf
+    deadline = theory.progress.started + limit
     compressing = min(compression.SECONDS_IN_A_RUN, limit * _COMPRESSION_SHARE)
-    deadline, consistent = time.monotonic() + limit, asyncio.Event()
-    stopped = f"reached the time limit of {request.max_time}"
-
-    async def check() -> None:
-        await check_consistency(theory)
-        consistent.set()
-
-    async def work() -> None:
-        nonlocal stopped
-        stopped = await grow(theorizing, crew.provers(theory.context.meter), policy, consistent)
+    stopped = f"reached the time limit of {max_time}"
 
     async def time_is_up() -> None:
-        await asyncio.sleep(limit - compressing)
-        await asyncio.sleep(0 if theory.state.owes_compression else compressing)
+        await asyncio.sleep(deadline - compressing - time.monotonic())
+        await asyncio.sleep(0 if theory.state.owes_compression else deadline - time.monotonic())
 
     with contextlib.suppress(_TimeIsUp):
         async with until(time_is_up(), _TimeIsUp()):
-            await together([check(), work()])
+            await work.consistency
+            provers = work.crew.provers(theory.context.meter)
+            stopped = await grow(work.theorizing, provers, work.policy)
     if theory.state.owes_compression:
         left = min(compressing, deadline - time.monotonic())
         await compression.compress_after_main_theorem(theory, left)

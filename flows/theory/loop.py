@@ -12,13 +12,10 @@ from flows.theory.steps.theorizing import Theorizing
 
 #: So many attempts that end in a fault, and the fault is not the problems'.
 _MOST_SHELVED = 3
-_PROVING = ("attempt", "session")
 
 
-async def grow(
-    theorizing: Theorizing, provers: Provers, policy: Policy, consistent: asyncio.Event
-) -> str:
-    """Returns why it stopped. Nothing is proved until the axioms seem `consistent`."""
+async def grow(theorizing: Theorizing, provers: Provers, policy: Policy) -> str:
+    """Returns why it stopped."""
     theory = theorizing.theory
     running: dict[asyncio.Task[None], Step] = {}
 
@@ -50,9 +47,6 @@ async def grow(
         while running or not stop:
             decision = stop or next_step(theory.state, policy, running.values(), shelved)
             if isinstance(decision, Step):
-                if not consistent.is_set() and (policy.paid or decision.kind in _PROVING):
-                    await consistent.wait()
-                    continue
                 running[asyncio.create_task(perform(decision))] = decision
                 continue
             stop = decision

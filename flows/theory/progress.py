@@ -1,8 +1,10 @@
 """Tells the terminal and the Prefect UI how a construction is going."""
 
+import contextlib
 import sys
 import time
 
+from prefect.exceptions import MissingContextError
 from prefect.logging import get_run_logger
 
 from flows.theory.model import events as e
@@ -17,13 +19,13 @@ def _line(text: str, width: int = 160) -> str:
 
 
 class Progress:
-    def __init__(self, started: float) -> None:
-        self._started = started
-        self._logger = get_run_logger()
+    def __init__(self) -> None:
+        self.started = time.monotonic()
 
     def tell(self, text: str) -> None:
-        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
-        self._logger.info("%s", text)
+        minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
+        with contextlib.suppress(MissingContextError):
+            get_run_logger().info("%s", text)
         print(f"{minutes:3}:{seconds:02}  {_line(text, 1000)}", file=sys.stderr, flush=True)
 
     def report(self, event: e.Event, after: State) -> None:

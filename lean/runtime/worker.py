@@ -14,6 +14,7 @@ from lean.runtime.programs import program
 from lean.runtime.project import Project
 from lean.syntax.challenge import Prelude
 
+WORKER = "Theorymill.Worker"
 #: How long a cancelled request has to wind down before its worker is killed.
 _GRACE = 2.0
 #: Importing Mathlib from a cold disk takes minutes.
@@ -59,7 +60,7 @@ class Worker:
     async def _prepare(self, source: str, prelude: Prelude | None) -> None:
         try:
             if self._child is None:
-                executable = await program(self.project.toolchain, "Theorymill.Worker")
+                executable = await program(self.project.toolchain, WORKER)
                 self._child = await self._stack.enter_async_context(
                     self.project.start([executable])
                 )

@@ -22,7 +22,7 @@ def command(
     from flows.cli.launch import launch
 
     async def check() -> None:
-        from flows.theory.preflight import preflight
+        from flows.theory.opening import preflight
 
         if not (await preflight({"folder": folder, "max_time": max_time})).derived.exists():
             raise BadInput(f"There is no Derived.lean in {folder}. Run `theorymill construct`.")

@@ -1,6 +1,7 @@
 """`theorymill construct`."""
 
 import sys
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,7 +41,7 @@ def command(
     from flows.cli.launch import launch
 
     async def check() -> None:
-        from flows.theory.preflight import preflight
+        from flows.theory.opening import preflight
 
         await preflight(parameters)
 
@@ -50,7 +51,12 @@ def command(
         totals: Totals = await construct(**parameters)
         return totals
 
-    totals = launch(run, check)
+    def meanwhile() -> AbstractAsyncContextManager[None]:
+        from flows.theory.opening import head_start
+
+        return head_start(parameters)
+
+    totals = launch(run, check, meanwhile)
     if as_json:
         print(totals.model_dump_json())
     print(

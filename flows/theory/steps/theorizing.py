@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from blocks.theorists.theorist import Conjecture, Lemma, Theorist, TheoryView
 from blocks.trace import Trace
+from flows.concurrency import for_each
 from flows.tasks import step
 from flows.theory.model import events as e
 from flows.theory.model.policy import admit
@@ -17,6 +18,8 @@ from lean.syntax.statement import Statement, Unfit, freeze
 T = TypeVar("T")
 
 _CALL_TIMEOUT = 3600.0
+_FROZEN_AT_ONCE = 2
+_Frozen = list[tuple[Conjecture, Statement | Unfit]]
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Theorizing:
     agenda: str
     #: The user's seed problems, by key.
     seeds: Mapping[str, str]
+    _begun: list[asyncio.Task[_Frozen]] = field(default_factory=list)
 
     def _view(self) -> TheoryView:
         theory, state = self.theory, self.theory.state
@@ -67,14 +71,43 @@ class Theorizing:
             theory.lean.pool, theory.prelude, conjecture.statement, conjecture.definitions
         )
 
-    async def _offer(self, origin: e.Origin, cause: str, proposals: Sequence[Conjecture]) -> None:
-        frozen = [(conjecture, await self.freeze(conjecture)) for conjecture in proposals]
+    async def _frozen(self, proposals: Sequence[Conjecture]) -> _Frozen:
+        found: dict[Conjecture, Statement | Unfit] = {}
+
+        async def freeze_one(conjecture: Conjecture) -> None:
+            found[conjecture] = await self.freeze(conjecture)
+
+        await for_each(proposals, freeze_one, _FROZEN_AT_ONCE)
+        return [(conjecture, found[conjecture]) for conjecture in proposals]
+
+    async def _admit(self, origin: e.Origin, cause: str, frozen: _Frozen) -> None:
         # Ids follow from the state, so nothing may be admitted between deciding and recording.
         async with self.theory.growing:
             await self.theory.record(admit(self.theory.state, origin, cause, frozen))
 
+    async def _offer(self, origin: e.Origin, cause: str, proposals: Sequence[Conjecture]) -> None:
+        await self._admit(origin, cause, await self._frozen(proposals))
+
+    def begin_seeding(self) -> asyncio.Task[_Frozen]:
+        """Do the work of the next `seed` now, which needs no flow."""
+
+        async def work() -> _Frozen:
+            return await self._frozen(await self.theorist.seed(self._view()))
+
+        self._begun.append(asyncio.create_task(work()))
+        return self._begun[-1]
+
     async def seed(self) -> None:
-        await self._offer("seed", "", await self.ask("seed the pool", self.theorist.seed))
+        frozen: _Frozen = []
+
+        async def propose(view: TheoryView) -> list[Conjecture]:
+            if not self._begun:
+                return await self.theorist.seed(view)
+            frozen.extend(await self._begun.pop())
+            return []
+
+        proposals = await self.ask("seed the pool", propose)
+        await self._admit("seed", "", frozen + await self._frozen(proposals))
 
     async def take_seed(self, key: str) -> None:
         text = self.seeds[key]
