@@ -17,7 +17,7 @@ from lean.errors import Fault
 T = TypeVar("T")
 
 
-def interruptible(work: Callable[[], Awaitable[T]], *signals: type[BaseException]) -> T:
+def interruptible(work: Callable[[], Awaitable[T]]) -> T:
     """Ctrl-C and SIGTERM cancel `work`, so that its cleanup runs."""
 
     async def main() -> T:
@@ -27,10 +27,9 @@ def interruptible(work: Callable[[], Awaitable[T]], *signals: type[BaseException
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         return await work()
 
-    interruptions: tuple[type[BaseException], ...] = (asyncio.CancelledError, *signals)
     try:
         return asyncio.run(main())
-    except interruptions:
+    except asyncio.CancelledError:
         raise _interrupted() from None
 
 

@@ -66,7 +66,7 @@ def next_step(
     if state.owes_expansions and not (kinds["expand"] or kinds["seed"]):
         return Step("expand", state.owes_expansions[0])
     due = _due(state.new_theorems, policy.refresh_every, policy)
-    if (due or state.owes_refresh) and not kinds["refresh"]:
+    if (due or state.owes_refresh) and not (kinds["refresh"] or state.owes_expansions):
         return Step("refresh", answers=due)
     if _compression_is_due(state, policy) and not kinds["compress"]:
         return Step("compress")

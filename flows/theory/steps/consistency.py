@@ -31,8 +31,9 @@ async def check_consistency(theory: Theory) -> None:
             prelude=prelude,
             seconds=_SECONDS_EACH,
             selection=selection,
+            # A model of a class's laws ends the search early. `False` is refuted regardless.
+            refute=statement != "False",
         )
-        # A model of the laws, which refutes their emptiness, ends the search early.
         if found.kind != "proof":
             continue
         if (await theory.lean.judge.rule(challenge, found.source)).accepted:
