@@ -22,7 +22,7 @@ Effort = Literal["step", "quick", "normal", "high", "max"]
 
 _LEVELS = {"step": 0, "quick": 1, "normal": 2, "high": 3, "max": 4}
 #: For each level: the sizes of the models that are looked for, and the seconds for that.
-_MODELS = ((range(1, 4), 0.15), (range(1, 7), 1.5), (range(5, 10), 4.0), (range(6, 13), 60.0))
+_MODELS = ((range(1, 4), 0.15), (range(3, 7), 1.5), (range(5, 10), 4.0), (range(6, 13), 60.0))
 _TRIES = (120, 1500)
 _BLANK = ":= by\n  sorry"
 
@@ -91,10 +91,12 @@ class _Attempt:
             return await self._proved(await self._search.one_step())
         for level in range(_LEVELS[effort]):
             found = await self._by_values(level) if refute and level in (0, 2) else None
+            # Small models are exhausted at once, where a search for a false goal's proof is not.
+            found = found or (await self._by_model(level) if refute else None)
             found = found or await self._fill_sketch(level)
             found = found or await self._proved(await self._search.run(level))
             if refute:
-                found = found or await self._by_model(level) or await self._by_contradiction(level)
+                found = found or await self._by_contradiction(level)
             if found:
                 return found
         return None
