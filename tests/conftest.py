@@ -45,6 +45,23 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="Leave out what starts a server or the CLI."
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        costly = {"prefect_url", "cli", "minio", "agents_path"}
+        items[:] = [item for item in items if costly.isdisjoint(item.fixturenames)]
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a heartbeat, a schedule or a timeout."""
+    return min(len(os.sched_getaffinity(0)) + 1, 5)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """Each test's own THEORYMILL_HOME."""
@@ -64,9 +81,9 @@ async def project(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 async def workbench(project):
-    from lean.workbench import open_workbench
+    from tests.warm import warm_workbench
 
-    async with open_workbench(project) as opened:
+    async with warm_workbench(project) as opened:
         yield opened
 
 

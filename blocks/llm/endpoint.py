@@ -1,7 +1,9 @@
 """A server that speaks the Messages API: its client, its limit, and what its failures mean."""
 
 import asyncio
+import functools
 import re
+import ssl
 import weakref
 from dataclasses import dataclass, field
 
@@ -35,6 +37,12 @@ class NoMessage(ValueError):
     """A successful answer that is something else, such as a web page."""
 
 
+@functools.cache
+def _trusted() -> ssl.SSLContext:
+    """Reading the certificates takes longer than all the rest of a call's own work."""
+    return httpx2.create_ssl_context()
+
+
 @dataclass(frozen=True)
 class Endpoint:
     api_key: str | None = field(repr=False)
@@ -55,7 +63,10 @@ class Endpoint:
             raise BadInput("ANTHROPIC_BASE_URL must start with http:// or https://.")
         try:
             client = anthropic.AsyncAnthropic(
-                api_key=self.api_key, base_url=self.base_url, max_retries=retries
+                api_key=self.api_key,
+                base_url=self.base_url,
+                max_retries=retries,
+                http_client=anthropic.DefaultAsyncHttpxClient(verify=_trusted()),
             )
         except anthropic.AnthropicError as error:
             raise BadInput(f"Claude's credentials cannot be read: {error}") from None

@@ -63,7 +63,7 @@ class Judge:
         self._expecting = True
         self._freeze(case)
         self.processes.warm(*case.checker)
-        if not challenge.prelude:
+        if self._needs_fresh(case):
             self.processes.start_ahead(*case.solution_elaborator)
 
     async def ready(self) -> None:
@@ -101,7 +101,8 @@ class Judge:
         with clock.stage("total"):
             async with self._slots:
                 found = unreadable(case.offered) or await self._find(case, clock)
-        if self._expecting and not (case.whole or case.offered.own or case.offered.too_large):
+        unlike_the_next = case.whole or case.offered.own or case.offered.too_large
+        if self._expecting and self._needs_fresh(case) and not unlike_the_next:
             self.processes.start_ahead(*case.solution_elaborator)
         version = fingerprint(CHECKER)[:8] + fingerprint(ELABORATOR)[:8]
         return found.verdict(case, "builtin", version, clock.timings)
@@ -168,8 +169,12 @@ class Judge:
             )
         return reply if reply.errors is None else Finding("build_failed", reply.errors)
 
+    def _needs_fresh(self, case: Case) -> bool:
+        """What continues a prelude is screened. Any other solution may run code."""
+        return case.challenge.prelude is None
+
     async def _run_solution(self, case: Case, clock: Clock) -> Response:
-        fresh = case.challenge.prelude is None
+        fresh = self._needs_fresh(case)
         lease = self.processes.fresh if fresh else self.processes.shared
         async with lease(*case.solution_elaborator) as elaborator:
             # Loading runs the solution's code only if it has modules of its own.

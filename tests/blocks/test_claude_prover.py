@@ -73,7 +73,7 @@ async def test_cheats_are_rejected_with_the_reason_and_then_mended(monkeypatch, 
     weaker = "theorem swap (a b : Nat) : a + b = a + b := rfl\n"
     spoiler = use("write_file", text="nonsense")
     with serving(monkeypatch, [solve(axiom), solve(weaker), solve(PROOF) + spoiler]) as server:
-        assert (await run(job)).verdict.accepted
+        assert (await run(job)).claim == "proof"
     assert "illegal_axiom" in server.asked[1].last and "magic" in server.asked[1].last
     assert "statement_mismatch" in server.asked[2].last
     assert job.solution.read_text() == PROOF
@@ -201,8 +201,8 @@ async def test_a_reply_that_was_paid_for_is_acted_on_after_an_interruption(monke
             await started.wait()
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
-        assert (await run(job)).verdict.accepted
-        assert (await run(job)).verdict.accepted
+        assert (await run(job)).claim == "proof"
+        assert (await run(job)).claim == "proof"
 
 
 async def test_a_second_round_continues_the_conversation_with_the_verdict(monkeypatch, context):
@@ -234,10 +234,7 @@ async def test_agents_work_side_by_side_in_one_attempt(monkeypatch, job):
 
     with serving(monkeypatch, script):
         reports = await asyncio.gather(part("left"), part("right"))
-    assert [report.verdict.declared[0].name for report in reports] == [
-        "Derived.left",
-        "Derived.right",
-    ]
+    assert [report.claim for report in reports] == ["proof", "proof"]
     speakers = {entry.name for entry in await job.trace.recorder.transcript(job.trace.id)}
     assert {"left", "right", "left: judge"} <= speakers
 

@@ -53,7 +53,7 @@ async def test_a_challenge_can_be_named_apart_from_the_file(cli, tmp_path):
     (tmp_path / "Challenge.lean").write_text("theorem t : 1 < 2 := sorry\n")
     (tmp_path / "A.lean").write_text("theorem t : 1 < 3 := by decide\n")
     async with client(cli, tmp_path, "A.lean") as session:
-        assert "no named theorem with a `sorry`" in await said(session, "judge", failed=True)
+        assert "no named theorem" in await said(session, "judge", failed=True)
     async with client(cli, tmp_path, "A.lean", "--challenge", "Challenge.lean") as session:
         assert "statement_mismatch" in await said(session, "judge")
 

@@ -64,7 +64,7 @@ async def test_schedules_fire_and_runs_neither_overlap_nor_survive_cancelling(tm
     theory = write(tmp_path / "monoid", {"Theory.lean": THEORY})
     port = server.free_port()
     # The sixth field is the second.
-    often = "* * * * * */15"
+    often = "* * * * * */4"
     options = ["--sweep", file, "--sweep-cron", often, "--theory", theory, "--max-cost", "3"]
     with cli.start("serve", "--port", port, *options) as serving, contextlib.ExitStack() as stack:
         stack.callback(pull_the_plug, serving)

@@ -11,7 +11,7 @@ from flows.sweep.plan import load
 from flows.sweep.results.published import formalqualbench
 from flows.sweep.suites.challenges import pose
 from lean.runtime.project import open_project
-from lean.workbench import open_workbench
+from tests.warm import warm_workbench
 
 SUITES = Path(lean.__file__).parent / "examples" / "suites"
 PROOFS = Path(__file__).parent / "proofs"
@@ -27,7 +27,7 @@ async def test_the_judge_accepts_a_proof_of_every_problem(classics, project, tmp
     opened = await open_project(sweep.suite, project.sandbox)
     posed = await pose(opened, sweep.problems, tmp_path, 1)
     assert posed.keys() == {file.stem for file in PROOFS.iterdir()} and len(posed) >= 12
-    async with open_workbench(posed["CantorTheorem"].project) as bench:
+    async with warm_workbench(posed["CantorTheorem"].project) as bench:
         for name, each in posed.items():
             assert each.challenge.theorems == (f"{name}.MainTheorem",)
             proof = (PROOFS / f"{name}.lean").read_text(encoding="utf-8")

@@ -9,6 +9,8 @@ from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 from blocks.provers.registry import prover_type
 from flows import tasks
 from flows.sweep.flow import sweep
+from flows.sweep.plan import load
+from flows.sweep.preview import preview
 from flows.sweep.rejudge import rejudge
 from flows.sweep.results.summary import Faulted
 from lean.errors import BadInput
@@ -205,11 +207,10 @@ async def test_a_missing_program_stops_the_sweep_before_anything_is_spent(tmp_pa
     assert not model.asked and not (home / "store").exists()
 
 
-async def test_a_dry_run_shows_targets_and_the_most_it_can_cost(tmp_path, home, model, cli):
+async def test_a_dry_run_shows_targets_and_the_most_it_can_cost(tmp_path, home, model):
     provers = {"c": {"kind": "claude"}, "free": command(IDLE)}
     file = sweep_file(easy_suite(tmp_path, 2), provers, trials=2, max_attempt_cost=1.5)
-    cli.env |= model.env
-    plan = json.loads((await cli("sweep", file, "--dry-run", "--json")).stdout)
+    plan = (await preview(load(file), load(file), None, 1, False)).document
     assert (plan["due"], plan["at_most_usd"]) == (8, 6)
     assert plan["targets"] == {"p0": ["t0"], "p1": ["t1"]}
     assert not model.asked and not (home / "store").exists()

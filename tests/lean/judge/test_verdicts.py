@@ -9,7 +9,8 @@ import json
 from pathlib import Path
 
 import pytest
-from lean.judging.folder import read_case, read_config
+
+from lean.judge.folders.folder import read_case, read_config
 
 FOLDERS = sorted((Path(__file__).parent / "verdicts").iterdir())
 

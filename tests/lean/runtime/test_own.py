@@ -1,10 +1,10 @@
 """What is the user's own is decided by package, whatever its modules are called."""
 
-from lean.prover.prove import prove
+from lean.auto.prove import Selection, prove
 from lean.runtime.pool import Pool
 from lean.runtime.project import open_project
 from lean.runtime.user_modules import compile_file
-from lean.syntax.challenge import Prelude
+from lean.syntax.challenge import STANDARD_AXIOMS, Challenge, Prelude
 from lean.syntax.statement import freeze
 from tests.lean.lake_projects import DEPENDENCY, lake_project
 
@@ -25,3 +25,10 @@ async def test_a_library_of_any_name_is_own_and_a_dependency_is_not(project, tmp
         assert (await freeze(pool, prelude, "∀ n : Nat, n * 7 = n")).restates is None
         source = "theorem t (a b : Nat) (h : f a = f b) : a = b := sorry"
         assert "f_twice" in (await prove(pool, source, "t", prelude=prelude, seconds=60)).text
+
+
+async def test_a_module_does_not_take_imported_theorems_for_axioms(workbench):
+    source = "module\npublic theorem t (a : Nat) : 0 + a = a := sorry\n"
+    selection = Selection(axioms=STANDARD_AXIOMS)
+    found = await prove(workbench.pool, source, "t", selection=selection, seconds=60)
+    assert (await workbench.judge.rule(Challenge(source, ("t",)), found.source)).accepted

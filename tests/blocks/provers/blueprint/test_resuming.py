@@ -11,7 +11,6 @@ from blocks.provers.blueprint import BlueprintProver
 from blocks.provers.prover import Job
 from blocks.theorists.theorist import Conjecture
 from flows.attempt import attempt
-from flows.sweep.flow import sweep
 from flows.theory.flow import construct
 from lean.errors import BadInput
 from lean.syntax.challenge import Challenge, Prelude
@@ -29,36 +28,37 @@ from tests.blocks.provers.blueprint.cast import (
     lemma,
     plan,
 )
-from tests.flows.sweep.suites import keep_lean_warm, sweep_file, write
 from tests.flows.theory import scripted
 from tests.messages.script import answer, say, use
 from tests.messages.server import serving
 from tests.processes import until
+from warehouse.store.recorder import Recorder
+from warehouse.store.store import open_store
 
 
 async def test_after_a_kill_no_plan_and_no_finished_lemma_is_paid_for_again(
-    flow_cli, prefect, workbench, monkeypatch, home, tmp_path
+    context, monkeypatch, home, tmp_path
 ):
     def large_is_proved():
         stored = (json.loads(it.read_text()) for it in home.glob("store/attempts/*/blueprint.json"))
         nodes = (node for graph in stored for node in graph["nodes"])
         return any((node["name"], node["status"]) == ("large", "proved") for node in nodes)
 
-    write(tmp_path, {"problems/sums.lean": SUMS})
-    prover = {"kind": "blueprint", "symbolic_effort": "step"}
-    file = sweep_file(tmp_path, {"blueprint": prover}, max_cost=5)
     even = [use("check"), say("Hm").but(fault="hang"), by(INDUCT)]
     cast = Cast({"large": INDUCT}, coordinator=[HALVES], even=even)
     with serving(monkeypatch, cast) as server:
-        flow_cli.env |= server.env
-        with flow_cli.start("sweep", file) as process:
-            try:
-                await until(lambda: server.hanging.is_set() and large_is_proved())
-            finally:
-                process.kill()
+        working = asyncio.create_task(attempt(context, assignment(GOAL)))
+        await until(lambda: server.hanging.is_set() and large_is_proved())
+        # The store as a kill would leave it: without what is saved on the way out.
+        left, store = open_store(str(tmp_path / "left")), context.recorder.store
+        for key in store.keys(""):
+            left.put(key, store.get(key))
+        working.cancel()
+        await asyncio.wait([working])
         before = len(cast.calls)
-        keep_lean_warm(monkeypatch, workbench)
-        assert (await sweep(str(file))).count("proved") == 1
+        async with Recorder(left, "test") as recorder:
+            result = await attempt(replace(context, recorder=recorder), assignment(GOAL))
+    assert result.outcome == "proved"
     assert cast.calls[before:] == ["even"] and server.asked[-1].turn == 1
 
 

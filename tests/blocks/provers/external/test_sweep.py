@@ -12,7 +12,7 @@ import pytest
 
 from flows.sweep.contestant import contestant
 from tests.blocks.provers.external.jobs import CHALLENGE, KEY, PROVE, write
-from tests.blocks.provers.external.scripted import CALL, mcp, shell
+from tests.blocks.provers.external.scripted import CALL, shell
 from tests.warehouse.stores import all_text
 from warehouse.store.store import open_store
 
@@ -23,7 +23,6 @@ max_cost = 5
 
 [provers.claude-code]
 kind = "claude-code"
-mcp = ["lean-lsp"]
 
 [provers.codex]
 kind = "codex"
@@ -37,18 +36,12 @@ SHELLS = {"Bash": "claude-code", "exec_command": "codex", "bash": "opencode"}
 
 
 def solver(request):
-    """Claude Code gives the proof only once lean-lsp-mcp has shown it the goal."""
     kind = next(SHELLS[tool["name"]] for tool in request["tools"] if tool.get("name") in SHELLS)
     history = json.dumps(request.get("messages") or request["input"], ensure_ascii=False)
     if PROVE in history:
         return "Proved."
-    if kind != "claude-code" or "⊢ a + b = b + a" in history:
-        # It also leaves its key in the solution, which the store must not get.
-        return shell(kind, f"{PROVE}; echo -- {KEY} >> Solution.lean; lean Solution.lean")
-    if "tool_result" in history:
-        return "I cannot see the goal."
-    column = CHALLENGE.source.index("sorry") + 1
-    return mcp(kind, "lean-lsp", "lean_goal", file_path="Solution.lean", line=1, column=column)
+    # It also leaves its key in the solution, which the store must not get.
+    return shell(kind, f"{PROVE}; echo -- {KEY} >> Solution.lean; lean Solution.lean")
 
 
 async def test_claude_code_codex_and_opencode_each_solve_a_problem(
@@ -69,7 +62,7 @@ async def test_claude_code_codex_and_opencode_each_solve_a_problem(
 
     attempts = json.loads(done.stdout)["attempts"]
     assert {row["prover"]: (row["outcome"], row["cost_usd"]) for row in attempts} == {
-        "claude-code": ("proved", pytest.approx(3 * CALL)),
+        "claude-code": ("proved", pytest.approx(2 * CALL)),
         "codex": ("proved", pytest.approx(2 * CALL)),
         "opencode": ("proved", pytest.approx(2 * CALL)),
     }
