@@ -41,14 +41,37 @@ private partial def blankSorries (term : Expr) (outer leading : Bool) : Expr :=
     | .mdata _ inner => blankSorries inner outer leading
     | other => other
 
+/-- Lean guesses a measure from what `decreasing_by` proves, so a `sorry` there gets the first. Any
+measure gives the same function. -/
+private def blankMeasure (value : Expr) : Expr :=
+  let loosely (term : Expr) := term.replace fun part => if part.isBVar then some (.bvar 0) else none
+  let blankArgument (term : Expr) (index : Nat) :=
+    mkAppN term.getAppFn (term.getAppArgs.set! index proofBlank)
+  value.replace fun fix => do
+    guard (fix.isAppOfArity `WellFounded.Nat.fix 4)
+    return (blankArgument fix 2).replace fun part => do
+      guard (part.isAppOfArity ``InvImage 4 && loosely part.appArg! == loosely (fix.getArg! 2))
+      return blankArgument part 3
+
+/-- Whether the definition `name`, or the one that it was made for, has no `termination_by`. -/
+private def hasGuessedMeasure (text : FileMap) (name : Name) : CoreM Bool := do
+  let written := if name matches .str _ "_unary" then name.getPrefix else name
+  let some ⟨range, _⟩ ← findDeclarationRanges? written | return false
+  let lines := ((text.source.splitOn "\n").take range.endPos.line).drop (range.pos.line - 1)
+  return lines.all fun line => (line.splitOn "termination_by").length == 1
+
 /-- A `sorry` that is no proof becomes a blank only in the value of a definition. In a statement it
 would let the solution choose what to prove. -/
-private def blanked (own : Constants) (info : ConstantInfo) : MetaM ConstantInfo := do
+private def blanked (text : FileMap) (own : Constants) (info : ConstantInfo) :
+    MetaM ConstantInfo := do
   if info.isUnsafe || info.isPartial || info matches .recInfo _ then return info
   let blank (term : Expr) := blankProofs <$> withoutProofs own term
   let type ← blank info.type
   match info with
-  | .defnInfo d => return .defnInfo { d with type, value := blankSorries (← blank d.value) true true }
+  | .defnInfo d =>
+    let value := blankSorries (← blank d.value) true true
+    let guessed ← hasGuessedMeasure text d.name
+    return .defnInfo { d with type, value := if guessed then blankMeasure value else value }
   | .opaqueInfo d => return .opaqueInfo { d with type, value := ← blank d.value }
   | .thmInfo d => return .thmInfo { d with type, value := proofBlank }
   | .axiomInfo d => return .axiomInfo { d with type }
@@ -58,11 +81,12 @@ private def blanked (own : Constants) (info : ConstantInfo) : MetaM ConstantInfo
 
 private def inEnvironment (env : Environment) (action : MetaM α) : IO α := do
   let options := maxRecDepth.set {} 100000
-  let context := { fileName := "", fileMap := default, options, maxHeartbeats := 0, maxRecDepth := 100000 }
+  let context := { fileName := "", fileMap := default, options
+                   maxHeartbeats := 0, maxRecDepth := 100000 }
   return (← action.run'.toIO context { env }).1
 
-def ofChallenge (env : Environment) (own : Constants) : IO Constants :=
-  inEnvironment env do return Constants.add {} (← own.valuesArray.mapM (blanked own))
+def ofChallenge (text : FileMap) (env : Environment) (own : Constants) : IO Constants :=
+  inEnvironment env do return Constants.add {} (← own.valuesArray.mapM (blanked text own))
 
 /-- The environment with the equations that `unfolding` looks for. -/
 def withEquations (env : Environment) (definitions : Array Name) : IO Environment :=

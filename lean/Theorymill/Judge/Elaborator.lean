@@ -121,12 +121,13 @@ def logical (constants : Constants) : Array Name :=
   constants.fold (init := #[]) fun found name info =>
     if info.isUnsafe || info.isPartial then found else found.push name
 
-def handOver (memory : Memory) (request : Json) (before after : Command.State) : IO Reply := do
+def handOver (memory : Memory) (request : Json) (text : FileMap) (before after : Command.State) :
+    IO Reply := do
   if ← field Bool request "contained" then
     if let some reason := Plain.lingering before after then return failed reason
   let added := addedBy before after
   let unfolded ← names request "unfolded"
-  let handed ← if ← field Bool request "blanks" then Blanks.ofChallenge after.env added
+  let handed ← if ← field Bool request "blanks" then Blanks.ofChallenge text after.env added
     else if unfolded.isEmpty then pure added
     else pure (addedBy before { after with env := ← Blanks.withEquations after.env unfolded })
   let own := handed.fold (·.insert · ·) memory.modules
@@ -157,7 +158,7 @@ def handle (memory : Memory) (request : Json) (attached : Array ByteArray) : IO 
     match ← (run memory request input).run with
     | .error errors => return (memory, failed errors)
     | .ok (before, after) =>
-      if op != "extend" then return (memory, ← handOver memory request before after)
+      if op != "extend" then return (memory, ← handOver memory request input.fileMap before after)
       let parts := memory.parts.insert (← field String request "key") (before, after)
       return ({ memory with parts }, {})
 

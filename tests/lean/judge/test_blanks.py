@@ -38,7 +38,12 @@ CASES = {
             "termination_by n\ndecreasing_by ?"
         ),
         ["omega"],
-        [("k + 1", "k + 2"), ("n / 2", "n / 3")],
+        [("k + 1", "k + 2"), ("n / 2", "n / 3"), ("termination_by n", "termination_by 2 * n")],
+    ),
+    "a measure that Lean guesses": (
+        "def g (k a b : Nat) : Nat := if b = 0 then a + k else g k b (a % b)\ndecreasing_by ?",
+        ["exact Nat.mod_lt _ (by omega)"],
+        [("then a + k", "then k")],
     ),
     "mutual recursion": (
         (
