@@ -8,7 +8,10 @@ if __name__ == "__main__":
     gc.disable()
     import uvicorn
     from prefect.server.api.server import create_app
+    from prefect.settings import Settings
 
+    # Only a cache of applications asks for this, at length, and here there is one application.
+    Settings.hash_key = lambda self: "embedded"  # type: ignore[method-assign]
     gc.freeze()
     application = create_app()
     gc.freeze()

@@ -96,6 +96,7 @@ async def _starting(home: Path, port: int, full: bool) -> AsyncIterator[tuple[st
         "PREFECT_HOME": str(data),
         "PREFECT_API_URL": url,
         "PREFECT__SERVER_FINAL": "1",
+        "PYDANTIC_DISABLE_PLUGINS": "1",
         "PREFECT_SERVER_UI_ENABLED": str(full),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(data / "ui"),
         "PREFECT_SERVER_DATABASE_TIMEOUT": "60",

@@ -1,6 +1,7 @@
 import Theorymill.Holes
 import Theorymill.Own
 import Theorymill.Plain
+import Theorymill.Reuse
 import Theorymill.Query.Blueprint
 import Theorymill.Query.Freeze
 import Theorymill.Query.Goal
@@ -19,12 +20,6 @@ namespace Theorymill.Worker
 def queries : List (String × Query) :=
   Blueprint.queries ++ Freeze.queries ++ Goal.queries ++ Outline.queries ++ Signature.queries
     ++ Targets.queries ++ Tools.queries
-
-/-- The last check, whose unchanged beginning the next one takes over. -/
-structure Previous where
-  setting : Option String × Bool := (none, false)
-  source : String := ""
-  steps : Array Step := #[]
 
 structure Memory where
   imported : Option Command.State := none
@@ -80,14 +75,7 @@ def check (memory : Memory) (request : Json) (input : Parser.InputContext) (runn
   let plain ← argument Bool request "plain"
   let setting := (← argument (Option String) request "prelude", plain)
   let start ← startOf memory input setting.1
-  let previous := if memory.previous.setting == setting then memory.previous else {}
-  let agreed := previous.source.firstDiffPos source
-  let reuse (index : Nat) (stx : Syntax) : Option Step := do
-    let old ← previous.steps[index]?
-    let stop ← stx.getTailPos?
-    guard (stop ≤ agreed && old.stx.getTailPos? == some stop && old.stx.structEq stx)
-    guard (!old.after.state.messages.hasErrors && !Parser.isTerminalCommand stx)
-    return old
+  let reuse := memory.previous.reuse setting source
   let refuse := if plain then Plain.refuse else fun _ => none
   let steps ← if start.state.messages.hasErrors then pure #[] else
     elaborate input start { running.hooks with reuse, refuse, inform := mentionsSorry }

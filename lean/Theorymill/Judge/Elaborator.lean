@@ -1,4 +1,5 @@
 import Theorymill.Plain
+import Theorymill.Reuse
 import Theorymill.Judge.Blanks
 import Theorymill.Judge.Channel
 import Theorymill.Judge.Writer
@@ -16,6 +17,8 @@ structure Memory where
   modules : Constants := {}
   /-- The state before and after each part of a prelude. -/
   parts : Std.HashMap String (Command.State × Command.State) := {}
+  /-- A suite's challenges often begin alike, and a prelude's new part has just been judged. -/
+  previous : Previous := {}
 
 def errorsOf (messages : Array Message) : IO (Option String) := do
   let errors := messages.filter (·.severity matches .error)
@@ -67,10 +70,11 @@ def load (request : Json) (input : Parser.InputContext) : IO (Memory × Reply) :
     modules := modules.add data.constants
   return ({ imported := point.state, modules }, {})
 
-/-- The states before and after `input`, or its errors. -/
-def run (memory : Memory) (request : Json) (input : Parser.InputContext) :
-    ExceptT String IO (Command.State × Command.State) := do
-  let (start, header) ← match ← field (Option String) request "after" with
+/-- The states before and after `input`, and its commands; or its errors. -/
+def run (memory : Memory) (request : Json) (source : String) (input : Parser.InputContext) :
+    ExceptT String IO (Command.State × Command.State × Previous) := do
+  let setting := (← field (Option String) request "after", ← field Bool request "plain")
+  let (start, header) ← match setting.1 with
     | some key =>
       let some (_, state) := memory.parts[key]? | throwThe IO.Error (.userError "unknown prelude")
       pure (Point.mk state {}, MessageLog.empty)
@@ -82,11 +86,13 @@ def run (memory : Memory) (request : Json) (input : Parser.InputContext) :
       let module := (request.getObjValAs? String "module").toOption.map String.toName
       let env := module.elim state.env state.env.setMainModule
       pure (Point.mk { state with env } parser, messages)
-  let refuse := if ← field Bool request "plain" then Plain.refuse else fun _ => none
-  let steps ← elaborate input start { cancel := ← IO.CancelToken.new, refuse }
+  let refuse := if setting.2 then Plain.refuse else fun _ => none
+  let renamed := (request.getObjValAs? String "module").toOption.isSome
+  let reuse := (if renamed then {} else memory.previous).reuse setting source
+  let steps ← elaborate input start { cancel := ← IO.CancelToken.new, refuse, reuse }
   if let some errors ← errorsOf (header.toArray ++ steps.flatMap (messagesOf ·.after.state)) then
     throw errors
-  return (start.state, finalState start.state steps)
+  return (start.state, finalState start.state steps, { setting, source, steps })
 
 /-- The theorems and definitions that the text itself spells out, in order, with what they use. -/
 def declared (env : Environment) (added : Constants) : Json := Id.run do
@@ -155,9 +161,10 @@ def handle (memory : Memory) (request : Json) (attached : Array ByteArray) : IO 
     let added := addedBy before after
     return (memory, { data := ← Writer.write added (logical added) })
   | op =>
-    match ← (run memory request input).run with
+    match ← (run memory request source input).run with
     | .error errors => return (memory, failed errors)
-    | .ok (before, after) =>
+    | .ok (before, after, previous) =>
+      let memory := { memory with previous }
       if op != "extend" then return (memory, ← handOver memory request input.fileMap before after)
       let parts := memory.parts.insert (← field String request "key") (before, after)
       return ({ memory with parts }, {})
