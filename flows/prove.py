@@ -14,7 +14,7 @@ from blocks.provers.registry import prover_type
 from blocks.settings import Settings
 from flows.attempt import Assignment, Result, RunContext, attempt, stored_result
 from flows.duration import seconds
-from flows.reopening import reopen
+from flows.reopening import may_go_on, reopen
 from flows.runs import DEFAULT_CAP, check_cap, recorded, sandbox_for
 from flows.service.cancellation import cancellable
 from flows.service.lease import holding
@@ -118,7 +118,7 @@ async def _next_trial(
             if verdict.accepted:
                 break
         trial, last = trial + 1, result
-    if not result and last and last.outcome == "timed_out" and last.seconds < timeout:
+    if not result and last and may_go_on(last, timeout):
         await reopen(recorder, f"{folder}/{trial - 1}")
         return trial - 1, last.model_copy(update={"final": False})
     return trial, result

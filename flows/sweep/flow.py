@@ -84,20 +84,21 @@ async def sweep(
             paid = sum(cell.contestant.prover.paid for cell in pending.due)
             shares = BudgetShares(meter, lanes, paid)
             make = Remote(deployment, local, pending, lease, shares, no_sandbox).make
-        progress = await enter(Progress(whole, pending, store, meter, published))
+        progress = Progress(whole, pending, store, meter, published)
         dispatcher = Dispatcher(pending, local, make, progress)
         clock = asyncio.timeout(time_limit)
-        try:
-            async with clock:
-                await for_each(pending.due, dispatcher.take, lanes)
-        except TimeoutError:
-            if not clock.expired():
-                raise
-            run.stop_reason = "max_time"
+        async with progress.shown():
+            try:
+                async with clock:
+                    await for_each(pending.due, dispatcher.take, lanes)
+            except TimeoutError:
+                if not clock.expired():
+                    raise
+                run.stop_reason = "max_time"
         if run.stop_reason == "finished" and not meter.left:
             run.stop_reason = "max_cost"
         await run.recorder.flush()
-        summary = summarize(whole, pending, meter, dispatcher.made, await progress.finish())
+        summary = summarize(whole, pending, meter, dispatcher.made, await progress.tables())
     if summary.count("error"):
         raise Faulted(summary)
     if not summary.document["attempts"]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from blocks.settings import Settings
 from flows.attempt import Result, read_result
 from flows.concurrency import for_each
+from flows.reopening import may_go_on
 from flows.runs import DEFAULT_CAP
 from flows.sweep.config import (
     MAX_CONCURRENCY,
@@ -182,18 +183,8 @@ def is_due(standing: Standing | None, limits: Limits, learns: bool) -> bool:
     """Whether an attempt is missing, unfinished, or ended by a limit that was since raised."""
     if standing is None or not standing.final:
         return True
-    if standing.seconds >= limits.timeout:
-        return False
-    match standing.outcome:
-        case "timed_out":
-            return True
-        case "over_budget":
-            cap = limits.max_attempt_cost
-            return cap is None or (standing.cost_usd or 0) < cap
-        case "unproved" | "rejected":
-            return learns and standing.rounds < (limits.max_rounds or 0)
-        case _:
-            return False
+    rounds = limits.max_rounds if learns else None
+    return may_go_on(standing, limits.timeout, limits.max_attempt_cost, rounds)
 
 
 def most_it_can_cost(

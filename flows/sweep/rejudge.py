@@ -14,13 +14,13 @@ from blocks.store import find_store
 from blocks.trace import Trace
 from flows.attempt import Result, stored_result
 from flows.concurrency import for_each
+from flows.progress import say
 from flows.runs import recorded
 from flows.service.cancellation import cancellable
 from flows.service.lease import holding
 from flows.sweep.dispatch.local import workbenches
 from flows.sweep.pending import pending_of
 from flows.sweep.plan import Cell, Standing, load
-from flows.sweep.results.progress import say
 from flows.sweep.results.summary import Summary
 from flows.sweep.results.text_table import Table, gist
 from flows.sweep.review import outcome_under, overrule

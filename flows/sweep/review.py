@@ -7,9 +7,9 @@ from blocks.settings import Settings
 from blocks.trace import Trace
 from flows.attempt import Result, attempt_row, stored_result
 from flows.concurrency import for_each
+from flows.progress import say
 from flows.sweep.pending import Pending
 from flows.sweep.plan import Cell, Standing
-from flows.sweep.results.progress import say
 from flows.sweep.results.text_table import gist
 from lean.judge.verdict import Verdict
 from lean.workbench import Workbench

@@ -12,7 +12,6 @@ from pydantic import BaseModel
 from flows.concurrency import until
 from flows.duration import seconds
 from flows.service.cancellation import cancellable
-from flows.theory import artifacts
 from flows.theory.derived import compression
 from flows.theory.derived.adoption import judge_file
 from flows.theory.derived.file import render
@@ -20,6 +19,7 @@ from flows.theory.loop import grow
 from flows.theory.model import events as e
 from flows.theory.opening import Construction, construction, opened
 from flows.theory.options import ProverName, Request, TheoristName
+from flows.theory.progress import shown
 from flows.theory.steps.consistency import check_consistency
 from flows.theory.theory import Theory
 from lean.errors import BadInput, Fault
@@ -86,7 +86,7 @@ async def construct(
         meter, had = theory.context.meter, theory.state.passages
         if work.crew.paid:
             theory.progress.tell(f"cap: ${meter.cap:.2f}, of which ${meter.spent:.2f} is spent")
-        async with artifacts.shown(theory, max_theorems):
+        async with shown(theory.folder.id, lambda: theory.state, max_theorems):
             run.stop_reason = await _search(work, max_time)
         state = theory.state
         if state.barren_seedings and not (state.problems or state.theorem_count):

@@ -1,36 +1,66 @@
 """Tells the terminal and the Prefect UI how a construction is going."""
 
-import contextlib
-import sys
 import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 
-from prefect.exceptions import MissingContextError
-from prefect.logging import get_run_logger
-
+from blocks.artifact import Artifact, Content
+from flows.progress import kept_up, say
 from flows.theory.model import events as e
 from flows.theory.model.policy import short
 from flows.theory.model.state import State
 
-
-def _line(text: str, width: int = 160) -> str:
-    """Models' text reaches the terminal as one line without control characters."""
-    line = "".join(filter(str.isprintable, " ".join(text.split())))
-    return line if len(line) <= width else line[: width - 1] + "…"
+_EVERY = 5.0
+_ROWS = 200
 
 
 class Progress:
     def __init__(self) -> None:
         self.started = time.monotonic()
 
-    def tell(self, text: str) -> None:
+    def tell(self, text: str, width: int = 1000) -> None:
         minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
-        with contextlib.suppress(MissingContextError):
-            get_run_logger().info("%s", text)
-        print(f"{minutes:3}:{seconds:02}  {_line(text, 1000)}", file=sys.stderr, flush=True)
+        line = " ".join(text.split())
+        say(line if len(line) <= width else line[: width - 1] + "…", f"{minutes:3}:{seconds:02}  ")
 
     def report(self, event: e.Event, after: State) -> None:
         if text := _describe(event, after):
-            self.tell(_line(text))
+            self.tell(text, 160)
+
+
+def shown(
+    key: str, state: Callable[[], State], limit: int | None
+) -> AbstractAsyncContextManager[None]:
+    """The artifacts of a construction: its progress, its new theorems and its pool."""
+    known = {theorem.name for theorem in state().theorems}
+    artifacts: dict[str, Artifact] = {}
+
+    async def update() -> None:
+        for name, card in _cards(state(), known, limit).items():
+            await artifacts.setdefault(name, Artifact(f"{key}-{name}")).show(*card)
+
+    return kept_up(update, _EVERY)
+
+
+def _cards(state: State, known: set[str], limit: int | None) -> dict[str, tuple[Content, str]]:
+    """The data and the description of each artifact."""
+    new = [theorem for theorem in state.theorems if theorem.name not in known]
+    theorems = [
+        {"name": short(each.name), "main": "★" * each.is_main, "statement": each.statement}
+        for each in new[-_ROWS:]
+    ]
+    pool = [
+        each.conjecture.model_dump(include={"name", "priority"})
+        | {"failures": each.failures, "statement": each.conjecture.statement}
+        for each in state.open[:_ROWS]
+    ]
+    goal = limit or state.theorem_count + len(state.pool) or 1
+    percent = min(100 * state.theorem_count / goal, 100)
+    return {
+        "progress": (percent, f"{state.theorem_count} theorems, {len(state.pool)} open problems"),
+        "theorems": (theorems, f"{len(new)} new theorems in this run"),
+        "pool": (pool, f"{len(state.pool)} open problems"),
+    }
 
 
 def _describe(event: e.Event, after: State) -> str | None:

@@ -3,6 +3,8 @@
 What is found here is a guess. `outline` has Lean's own reading.
 """
 
+import functools
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -67,9 +69,19 @@ def is_name(text: str) -> bool:
     return bool(re.fullmatch(_NAME, text))
 
 
-def words(source: str) -> set[str]:
+@functools.lru_cache(maxsize=4096)
+def words(source: str) -> frozenset[str]:
     """The parts of all the names and keywords that it spells."""
-    return {part for text in code(source) if is_name(text) for part in parts(text)}
+    return frozenset(part for text in code(source) if is_name(text) for part in parts(text))
+
+
+def name_end(source: str, last_part: str) -> int | None:
+    """Where the name ends in the declaration of the theorem whose name ends so."""
+    spelt = (token for token in tokens(source) if not token.is_comment)
+    for keyword, name in itertools.pairwise(spelt):
+        if keyword.text in THEOREMS and parts(name.text)[-1:] == [last_part]:
+            return name.end
+    return None
 
 
 def declared(source: str) -> list[str]:

@@ -20,13 +20,13 @@ from blocks.meter import Meter
 from blocks.settings import Settings
 from flows.attempt import Result, stored_result
 from flows.concurrency import until
+from flows.progress import say
 from flows.service.lease import Lease
 from flows.sweep.dispatch.budget_shares import BudgetShares
 from flows.sweep.dispatch.local import Local
 from flows.sweep.dispatch.work_order import PackedProblem, PackedProver, WorkerReply, WorkOrder
 from flows.sweep.pending import Pending
 from flows.sweep.plan import Cell
-from flows.sweep.results.progress import say
 from flows.sweep.results.text_table import printable
 from flows.sweep.worker import ordered_attempt
 from lean.errors import BadInput

@@ -2,36 +2,28 @@
 
 import asyncio
 import contextlib
-import math
-import sys
 import time
-
-from prefect import get_run_logger
+from contextlib import AbstractAsyncContextManager
 
 from blocks.artifact import Artifact
 from blocks.meter import Meter
+from flows.progress import kept_up, say
 from flows.sweep.pending import Pending
 from flows.sweep.plan import Cell, Standing, Sweep
 from flows.sweep.results.published import formalqualbench
 from flows.sweep.results.tables import results
-from flows.sweep.results.text_table import Table, gist, printable
+from flows.sweep.results.text_table import Table, gist
 from warehouse.errors import WarehouseError
 from warehouse.store.store import Store
 from warehouse.wording import dollars, span
 
 _BAR_EVERY = 2.0
 _TABLES_EVERY = 20.0
-
-
-def say(text: str) -> None:
-    line = printable(text)
-    print(line, file=sys.stderr, flush=True)
-    get_run_logger().info("%s", line)
+#: The tables rebuild the warehouse, and may take this share of the time.
+_TABLES_SHARE = 0.02
 
 
 class Progress:
-    """An async context manager."""
-
     def __init__(
         self, sweep: Sweep, pending: Pending, store: Store, meter: Meter, published: bool
     ) -> None:
@@ -44,8 +36,9 @@ class Progress:
         self._done = self._total - len(pending.due)
         self._bar = Artifact(f"{sweep.id}-progress")
         self._page = Artifact(f"{sweep.id}-leaderboard")
+        self._tabled, self._tables_due = self._done, 0.0
 
-    async def __aenter__(self) -> "Progress":
+    def shown(self) -> AbstractAsyncContextManager[None]:
         meter = self._meter
         for name in self._pending.skipped:
             self.skipping(name)
@@ -55,12 +48,7 @@ class Progress:
                 f" The cap is {dollars(meter.cap)}, of which {dollars(meter.spent)} is spent."
             )
         say(opening)
-        await self._move_bar()
-        self._refreshing = asyncio.create_task(self._refresh())
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        self._refreshing.cancel()
+        return kept_up(self._update, _BAR_EVERY)
 
     def skipping(self, problem: str) -> None:
         say(f"Skipping {problem}. {gist(self._pending.skipped[problem])}")
@@ -76,28 +64,21 @@ class Progress:
             f"{standing.outcome} in {span(standing.seconds)}{cost}"
         )
 
-    async def finish(self) -> list[Table]:
-        self._refreshing.cancel()
-        await self._move_bar()
-        return await self._tables()
-
-    async def _move_bar(self) -> None:
+    async def _update(self) -> None:
         caption = f"{self._done} of {self._total} attempts, {dollars(self._meter.spent)} spent"
         await self._bar.show(100 * self._done / self._total, caption)
+        # The flow asks for the last tables itself.
+        if (
+            self._tabled != self._done < self._total
+            and (now := time.monotonic()) > self._tables_due
+        ):
+            self._tabled = self._done
+            with contextlib.suppress(WarehouseError):
+                await self.tables()
+            self._tables_due = now + max(_TABLES_EVERY, (time.monotonic() - now) / _TABLES_SHARE)
 
-    async def _tables(self) -> list[Table]:
+    async def tables(self) -> list[Table]:
         tables = await asyncio.to_thread(results, self._store, self._sweep.id, self._published)
         tables += self._pending.skipped_table
         await self._page.show("\n".join(table.markdown for table in tables), "The sweep's results")
         return tables
-
-    async def _refresh(self) -> None:
-        tabled, tabled_at = self._done, -math.inf
-        while True:
-            await asyncio.sleep(_BAR_EVERY)
-            await self._move_bar()
-            if tabled != self._done and time.monotonic() - tabled_at > _TABLES_EVERY:
-                tabled = self._done
-                with contextlib.suppress(WarehouseError):
-                    await self._tables()
-                tabled_at = time.monotonic()

@@ -1,7 +1,6 @@
 """Takes over a `Derived.lean` that the user wrote or edited, word for word."""
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 
 from flows.theory.derived import passages
@@ -13,8 +12,6 @@ from lean.errors import BadInput
 from lean.judge.verdict import Verdict
 from lean.syntax.outline import Command
 from lean.syntax.source import header, header_end, imports
-
-_LINE_END = re.compile(r"[ \t]*(--.*)?\n")
 
 
 async def judge_file(theory: Theory, text: str, keeping: str | None = None) -> Verdict:
@@ -61,8 +58,8 @@ async def adopt(theory: Theory, text: str) -> list[Passage]:
 
 def _cut(text: str, stop: int) -> int:
     """After a command, with the rest of its line if that is only a comment."""
-    rest = _LINE_END.match(text, stop)
-    return rest.end() if rest else stop
+    end = text.find("\n", stop) + 1
+    return end if end and text[stop:end].strip()[:2] in ("", "--") else stop
 
 
 def _ends_as_ours(body: str, commands: Sequence[Command]) -> bool:

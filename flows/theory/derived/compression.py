@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import re
 from collections.abc import Sequence
 
 from flows.tasks import step
@@ -17,6 +16,7 @@ from flows.theory.theory import Theory
 from lean.prover.goal import Selection
 from lean.prover.prove import Effort, prove
 from lean.syntax.challenge import Prelude
+from lean.syntax.tokens import name_end, renamed
 from warehouse.records import Compression
 
 #: After a main theorem the run has other things to do; `theorymill compress` does the rest.
@@ -85,10 +85,10 @@ async def _shortened(
     """The passages with a shorter proof of `name`, if there is one. The first `fixed` stay put."""
     at = next(index for index, passage in enumerate(order) if name in passage.names)
     passage, alias = order[at], f"{name}_{_ALIAS}"
-    declaration = re.compile(rf"(\b(?:theorem|lemma)\s+\S*?{re.escape(short(name))})(?=[\s:(\[{{])")
-    if at >= fixed and passage.names == (name,) and declaration.search(passage.text):
+    end = name_end(passage.text, short(name))
+    if at >= fixed and passage.names == (name,) and end:
         # A copy at the end of the file may cite later theorems too.
-        text = declaration.sub(rf"\1_{_ALIAS}", passage.text, count=1)
+        text = f"{passage.text[:end]}_{_ALIAS}{passage.text[end:]}"
         prelude, citable = theory.prelude, independent_of(order, at)
     else:
         text, alias = passage.text, name
@@ -107,7 +107,7 @@ async def _shortened(
         "uses": better.uses,
         "is_corollary": bool(better.uses) and effort == "step",
     }
-    text = passages.identifier(short(alias)).sub(lambda _: short(name), new.text)
+    text = renamed(new.text, short(alias), short(name))
     passage = passages.with_theorems(passage.model_copy(update={"text": text}), name, **changes)
     return (
         replaced(order, at, passage) if alias != name else [*order[:at], passage, *order[at + 1 :]]

@@ -1,6 +1,5 @@
 """Turns Lean text into passages of `Derived.lean`, by way of the judge."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from flows.theory.derived.file import NAMESPACE
@@ -8,6 +7,7 @@ from flows.theory.model.events import Passage, Problem, Theorem
 from flows.theory.theory import Theory
 from lean.errors import Fault
 from lean.judge.verdict import Verdict
+from lean.syntax import tokens
 from lean.syntax.challenge import Challenge, Prelude
 from lean.syntax.outline import Command, outline
 from lean.syntax.statement import Unfit
@@ -46,10 +46,10 @@ def as_written(name: str) -> str:
     return name.rpartition(f"{NAMESPACE}.")[2]
 
 
-def identifier(name: str) -> re.Pattern[str]:
-    """Finds `name` where it stands as a whole word, and is not another namespace's."""
-    start = rf"(?:(?<![\w'!?.])|(?<={NAMESPACE}\.))"
-    return re.compile(rf"{start}{re.escape(name)}(?![\w'!?])")
+def renamed(text: str, old: str, new: str) -> str:
+    """`old` is spelled as inside our namespace. Another namespace's `old` stays."""
+    text = tokens.renamed(text, qualified(old), qualified(new))
+    return tokens.renamed(text, old, new, dotted=False)
 
 
 def size(proof: str) -> int:

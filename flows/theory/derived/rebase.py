@@ -2,11 +2,12 @@
 
 from blocks.theorists.theorist import Conjecture
 from flows.attempt import Result
-from flows.theory.derived.passages import as_written, identifier
-from flows.theory.model.policy import free_name
+from flows.theory.derived.passages import as_written, renamed
+from flows.theory.model.policy import free_name, short
 from flows.theory.theory import Theory
 from lean.syntax.outline import outline
 from lean.syntax.statement import Unfit
+from lean.syntax.tokens import declared, words
 
 _TIMEOUT = 60.0
 
@@ -21,8 +22,7 @@ async def _brought_already(theory: Theory, conjecture: Conjecture) -> list[str]:
         piece
         for piece in (text[command.start : command.stop] for command in commands)
         if any(
-            f"{piece}\n" in passage.text
-            and any(identifier(as_written(name)).search(piece) for name in passage.names)
+            f"{piece}\n" in passage.text and words(piece) & set(map(short, passage.names))
             for passage in theory.state.passages
         )
     ]
@@ -49,7 +49,7 @@ async def fitted(theory: Theory, conjecture: Conjecture, name: str, result: Resu
     own = [as_written(declared.name) for declared in result.verdict.declared]
     avoided = {*taken, *own, name}
     for old in own:
-        if old in taken and not identifier(old).search(conjecture.definitions):
+        if old in taken and old not in declared(conjecture.definitions):
             avoided.add(new := name if old == conjecture.name else free_name(old, avoided))
-            text = identifier(old).sub(new, text)
+            text = renamed(text, old, new)
     return text

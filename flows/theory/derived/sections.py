@@ -1,12 +1,10 @@
 """Orders `Derived.lean` into sections around its main theorems, and measures it. Pure."""
 
-import re
 from collections.abc import Sequence
 
 from flows.theory.model.events import Gain, Passage, Theorem
 from flows.theory.model.policy import short
-
-_WORD = re.compile(r"[\w'!?]+")
+from lean.syntax.tokens import words
 
 
 def movable(passages: Sequence[Passage]) -> tuple[list[Passage], list[Passage]]:
@@ -22,8 +20,7 @@ def _needs(passages: Sequence[Passage]) -> list[set[int]]:
     needs = []
     for index, passage in enumerate(passages):
         cited = {short(used) for theorem in passage.theorems for used in theorem.uses}
-        words = cited | set(_WORD.findall(passage.text))
-        needs.append({places[word] for word in words if word in places})
+        needs.append({places[it] for it in cited | words(passage.text) if it in places})
         places |= {short(name): index for name in passage.names}
     return needs
 
