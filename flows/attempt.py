@@ -18,7 +18,7 @@ from blocks.meter import Meter, OverBudget
 from blocks.provers.prover import SOLUTION, Job, Prover
 from blocks.trace import Trace
 from flows.tasks import step
-from flows.workspace import Backup
+from flows.workspace import Backup, collect
 from lean.errors import BadInput
 from lean.judge.verdict import Verdict
 from lean.syntax.challenge import Challenge
@@ -29,6 +29,8 @@ from warehouse.store.recorder import Recorder
 from warehouse.store.store import Store
 
 _SAVE_EVERY = 2.0
+#: While only its clock changes, an attempt's record may lag behind by this share of its time.
+_LAG = 0.05
 _TICK = 0.25
 #: Without `max_rounds`, an attempt ends when this many rounds in a row leave the same files.
 _STALE_ROUNDS = 3
@@ -82,6 +84,8 @@ class Result(BaseModel):
     #: What was judged last.
     solution: str = ""
     modules: dict[str, str] = {}
+    #: A round has ended, and the judge has yet to rule on what it left.
+    unjudged: bool = False
 
 
 async def stored_result(recorder: Recorder, key: str) -> Result | None:
@@ -210,19 +214,19 @@ class _Attempt:
 
     async def _rounds(self) -> Outcome:
         result, assignment = self.result, self.assignment
-        stale = 0
+        stale, started = 0, collect(self.workspace)[0] != assignment.challenge.source
+        # What an interrupted run left may be a proof already, and must not be paid for twice.
+        if self.resumed and started and not result.unjudged:
+            earlier = result.verdict, result.solution, result.modules
+            if await self._judge() and result.verdict and result.verdict.accepted:
+                result.unjudged = True
+            else:
+                result.verdict, result.solution, result.modules = earlier
         while True:
-            cut_short = await self._work()
-            left = await self.backup.save()
-            if result.verdict is None or left != (result.solution, result.modules):
-                stale = 0
-                verdict = await self.context.lean.judge.rule(
-                    assignment.challenge, *left, disproof=True
-                )
-                result.verdict = self.trace.judged(verdict)
-                result.solution, result.modules = left
-            stale += 1
-            result.detail = result.verdict.detail
+            cut_short = None if result.unjudged else await self._work()
+            stale = 1 if await self._judge() else stale + 1
+            assert result.verdict
+            result.unjudged, result.detail = False, result.verdict.detail
             if result.verdict.accepted or cut_short != "over_budget":
                 result.rounds += 1
             if result.verdict.accepted:
@@ -235,6 +239,17 @@ class _Attempt:
                 exhausted = stale >= _STALE_ROUNDS
             if exhausted or not assignment.prover.learns or time.monotonic() >= self.deadline:
                 return "unproved" if result.verdict.unfinished else "rejected"
+
+    async def _judge(self) -> bool:
+        """Rule on the workspace, if it has changed since the last ruling. Says whether it had."""
+        result, left = self.result, await self.backup.save()
+        if result.verdict and left == (result.solution, result.modules):
+            return False
+        judge = self.context.lean.judge
+        verdict = await judge.rule(self.assignment.challenge, *left, disproof=True)
+        result.verdict = self.trace.judged(verdict)
+        result.solution, result.modules = left
+        return True
 
     async def _work(self) -> Outcome | None:
         """One round of the prover. Says what cut it short, if anything did."""
@@ -262,6 +277,7 @@ class _Attempt:
                 if assignment.prover.paid:
                     self.trace.meter.admit()
                 await assignment.prover.work(job)
+            self.result.unjudged = True
         except TimeoutError:
             if not clock.expired():
                 raise
@@ -288,7 +304,10 @@ class _Attempt:
             # A store that is away for a moment must not stop the prover; the next save makes up.
             with contextlib.suppress(WarehouseError, OSError):
                 await self.backup.save()
-                await self._save_progress()
+                lag = self._now() - self.started - self.result.seconds
+                spent = self.trace.cost_usd != self.result.cost_usd
+                if done.is_set() or spent or lag > _LAG * self.result.seconds:
+                    await self._save_progress()
 
     async def _save_progress(self) -> None:
         self._tally()

@@ -49,6 +49,32 @@ async def test_what_a_timeout_leaves_is_judged(context, left, outcome):
     assert (await stored_result(context.recorder, "proofs/test/t")).solution == left
 
 
+@pytest.mark.parametrize("interrupted", ["the prover", "the judge"])
+async def test_a_proof_that_an_interruption_left_unjudged_is_not_paid_for_again(
+    context, monkeypatch, interrupted
+):
+    rounds, stuck = [], asyncio.Event()
+
+    async def hang(*_, **__):
+        stuck.set()
+        await asyncio.Event().wait()
+
+    async def work(job):
+        rounds.append(job.round)
+        job.solution.write_text(PROOF)
+        if interrupted == "the prover":
+            await hang()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(context.lean.judge, "rule", hang)
+        first = asyncio.create_task(attempt(context, assignment(work, timeout=600)))
+        await stuck.wait()
+        first.cancel()
+        await asyncio.wait([first])
+    result = await attempt(context, assignment(work, timeout=600))
+    assert (result.outcome, result.rounds, rounds) == ("proved", 1, [1]) and result.seconds > 0
+
+
 async def test_a_link_out_of_the_workspace_is_no_solution(context, tmp_path):
     (answer := tmp_path / "Answer.lean").write_text(PROOF)
 
