@@ -129,8 +129,7 @@ async def _search(work: Construction, max_time: str | None) -> str:
     with contextlib.suppress(_TimeIsUp):
         async with until(time_is_up(), _TimeIsUp()):
             await work.consistency
-            provers = work.crew.provers(theory.context.meter)
-            stopped = await grow(work.theorizing, provers, work.policy)
+            stopped = await grow(work.theorizing, work.crew.provers(), work.policy)
     if theory.state.owes_compression:
         left = min(compressing, deadline - time.monotonic())
         await compression.compress_after_main_theorem(theory, left)

@@ -15,8 +15,10 @@ from typing import Literal
 
 from blocks.meter import Meter
 from blocks.settings import Settings
+from blocks.store import find_store
 from flows.attempt import RunContext
 from flows.runs import OpenRun, recorded
+from flows.service.lease import holding
 from flows.theory.derived.base_theory import BaseTheory, survey
 from flows.theory.derived.reconcile import reconcile
 from flows.theory.folder import Folder
@@ -69,6 +71,11 @@ async def opened(
     folder, progress = Folder.at(request.folder), Progress()
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(folder.locked())
+        # Another machine may have a folder of the same path, and the same store.
+        lease = holding(
+            await find_store(), f"theories/{folder.id}/lease", f"A run on {folder.path}"
+        )
+        await stack.enter_async_context(lease)
         sandbox = await sandbox_of(request, progress.tell)
         lean, base = await stack.enter_async_context(loaded(folder, sandbox))
         # Installing and compiling are not the run's time.

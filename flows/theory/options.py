@@ -8,7 +8,6 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
-from blocks.meter import Meter
 from blocks.provers.prover import Prover
 from blocks.provers.registry import prover_type
 from blocks.settings import Settings
@@ -107,8 +106,9 @@ class Crew:
     def paid(self) -> bool:
         return self.theorist.paid or any(prover.paid for prover in self.chain.values())
 
-    def provers(self, meter: Meter) -> Provers:
-        request, cap = self.request, meter.cap or 0
+    def provers(self) -> Provers:
+        # Of the cap that the user named: earlier runs' spending does not enlarge a share.
+        request, cap = self.request, self.request.cap(spent=0)
         # Under a small cap a share would be less than one call, and every attempt a strike.
         lemma, main = (max(cap * share, 2.0) for share in (_LEMMA_SHARE, _MAIN_THEOREM_SHARE))
         return Provers(

@@ -12,6 +12,7 @@ from lean.errors import BadInput
 from lean.judge.verdict import Verdict
 from lean.syntax.outline import Command
 from lean.syntax.source import header, header_end, imports
+from lean.syntax.tokens import code
 
 
 async def judge_file(theory: Theory, text: str, keeping: str | None = None) -> Verdict:
@@ -23,8 +24,12 @@ async def judge_file(theory: Theory, text: str, keeping: str | None = None) -> V
     return verdict
 
 
-async def adopt(theory: Theory, text: str) -> list[Passage]:
-    """The passages of `text`, ending in the scope in which new theorems are read."""
+async def adopt(theory: Theory, text: str, theory_changed: bool) -> list[Passage]:
+    """The passages of `text`, ending in the scope in which new theorems are read.
+
+    If the theory has changed too, the edit may not be to blame for what the judge refuses. Then
+    the caller must find out which of them stand.
+    """
     module = theory.base.compiled.module
 
     def refusal(why: str) -> BadInput:
@@ -38,7 +43,7 @@ async def adopt(theory: Theory, text: str) -> list[Passage]:
     if "module" in header(text):
         raise refusal("It is a `module` file, which would hide new theorems.")
     verdict = await judge_file(theory, text)
-    if not verdict.accepted:
+    if not (verdict.accepted or (theory_changed and verdict.reason == "build_failed")):
         raise refusal(f"The judge says {verdict.reason}: {verdict.detail}")
     head = Passage(text=text[: _cut(text, header_end(text))], kind="scope")
     body = text[len(head.text) :]
@@ -51,9 +56,14 @@ async def adopt(theory: Theory, text: str) -> list[Passage]:
         entrance = _entrance(theory, commands)
     found = _with_history([head, *_split(body, commands, verdict, entrance)], theory.state)
     # The header is one passage, so that it can be known and renewed when the theory changes.
-    leading = list(itertools.takewhile(lambda passage: passage.kind == "scope", found))
+    leading = list(itertools.takewhile(_is_header, found))
     merged = Passage(text="".join(passage.text for passage in leading), kind="scope")
     return [merged, *found[len(leading) :]]
+
+
+def _is_header(passage: Passage) -> bool:
+    """A `variable` may fall with a change of the theory, which the header cannot."""
+    return passage.kind == "scope" and code(passage.text)[:1] not in (["section"], ["variable"])
 
 
 def _cut(text: str, stop: int) -> int:
@@ -80,6 +90,8 @@ def _split(
 ) -> Iterator[Passage]:
     own_names = {name for command in commands for name in command.names}
     uses = passages.citations(verdict, own_names)
+    if not verdict.accepted:
+        uses = {theorem.name: () for command in commands for theorem in command.theorems}
     at = 0
     for command in commands:
         text, at = body[at : _cut(body, command.stop)], _cut(body, command.stop)

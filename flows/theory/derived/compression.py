@@ -108,6 +108,7 @@ async def _shortened(
         "is_corollary": bool(better.uses) and effort == "step",
     }
     text = renamed(new.text, short(alias), short(name))
+    # Only the proof has changed, so the shared binders stand where they stood.
     passage = passages.with_theorems(passage.model_copy(update={"text": text}), name, **changes)
     return (
         replaced(order, at, passage) if alias != name else [*order[:at], passage, *order[at + 1 :]]

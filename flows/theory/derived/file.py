@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Literal
 
@@ -19,7 +21,38 @@ FOOTER = f"\nend {NAMESPACE}\n"
 
 
 def render(passages: Sequence[Passage]) -> str:
-    return "".join(passage.text for passage in passages) + FOOTER
+    """Neighbours that share their first binders state them once. Only the last such run can do
+    without a section, as the namespace ends with it."""
+    runs = [[passage for _, passage in run] for _, run in groupby(_keyed(passages), itemgetter(0))]
+    return "".join(_rendered(run, run is runs[-1]) for run in runs) + FOOTER
+
+
+def _binders(passage: Passage) -> str:
+    return passage.text[slice(*passage.shared)] if passage.shared else ""
+
+
+def _keyed(passages: Sequence[Passage]) -> list[tuple[str, Passage]]:
+    """Each with its shared binders. A heading goes with what follows it."""
+    keyed, binders = [], ""
+    for passage in reversed(passages):
+        binders = binders if passage.kind == "heading" else _binders(passage)
+        keyed.append((binders, passage))
+    return keyed[::-1]
+
+
+def _rendered(run: Sequence[Passage], is_last: bool) -> str:
+    if sum(passage.shared is not None for passage in run) < 2:
+        return "".join(passage.text for passage in run)
+    return with_variables(run, in_section=not is_last)
+
+
+def with_variables(run: Sequence[Passage], in_section: bool = True) -> str:
+    """Passages that share the binders of the last one."""
+    body = "".join(
+        it.text[: it.shared[0]] + it.text[it.shared[1] :] if it.shared else it.text for it in run
+    )
+    text = f"variable{_binders(run[-1])}\n{body}"
+    return f"\nsection\n{text}\nend\n" if in_section else f"\n{text}"
 
 
 class Written(BaseModel):

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from flows.theory.derived.file import NAMESPACE
+from flows.theory.derived.file import NAMESPACE, with_variables
 from flows.theory.model.events import Passage, Problem, Theorem
+from flows.theory.model.policy import short
 from flows.theory.theory import Theory
 from lean.errors import Fault
 from lean.judge.verdict import Verdict
@@ -104,6 +105,21 @@ async def judged(theory: Theory, challenge: Challenge, text: str) -> Passage | V
     return Passage(
         text=text, names=names, theorems=theorems_of(text, commands, citations(verdict, own_names))
     )
+
+
+async def sharable(
+    theory: Theory, challenge: Challenge, text: str, setting: str
+) -> tuple[int, int] | None:
+    """Where `setting` stands in `text`, a lone theorem, if it states the same without it under
+    `variable`. It may not: Lean leaves out a variable that the statement does not mention."""
+    start = tokens.name_end(text, short(challenge.theorems[0]))
+    if not (setting and start and text.startswith(f" {setting} ", start)):
+        return None
+    if len(tokens.declared(text)) > 1:
+        return None
+    shared = (start, start + 1 + len(setting))
+    hoisted = with_variables([Passage(text=text, shared=shared)])
+    return shared if (await theory.lean.judge.rule(challenge, hoisted)).accepted else None
 
 
 def with_theorems(passage: Passage, only: str | None = None, **changes: object) -> Passage:

@@ -1,10 +1,14 @@
 """Fits a problem and its solution to a file that other attempts have added to meanwhile."""
 
+from collections.abc import Sequence
+
 from blocks.theorists.theorist import Conjecture
 from flows.attempt import Result
 from flows.theory.derived.passages import as_written, renamed
+from flows.theory.model.events import Passage
 from flows.theory.model.policy import free_name, short
 from flows.theory.theory import Theory
+from lean.syntax.challenge import Prelude
 from lean.syntax.outline import outline
 from lean.syntax.statement import Unfit
 from lean.syntax.tokens import declared, words
@@ -12,10 +16,12 @@ from lean.syntax.tokens import declared, words
 _TIMEOUT = 60.0
 
 
-async def _brought_already(theory: Theory, conjecture: Conjecture) -> list[str]:
+async def _brought_already(
+    theory: Theory, conjecture: Conjecture, file: Sequence[Passage], prelude: Prelude
+) -> list[str]:
     """Those of the conjecture's definitions that stand in the file, word for word."""
     text = conjecture.definitions
-    commands = text and await outline(theory.lean.pool, text, theory.prelude, timeout=_TIMEOUT)
+    commands = text and await outline(theory.lean.pool, text, prelude, timeout=_TIMEOUT)
     if isinstance(commands, str | Unfit):
         return []
     return [
@@ -23,7 +29,7 @@ async def _brought_already(theory: Theory, conjecture: Conjecture) -> list[str]:
         for piece in (text[command.start : command.stop] for command in commands)
         if any(
             f"{piece}\n" in passage.text and words(piece) & set(map(short, passage.names))
-            for passage in theory.state.passages
+            for passage in file
         )
     ]
 
@@ -35,16 +41,20 @@ def _without(text: str, pieces: list[str]) -> str:
     return text
 
 
-async def new_definitions(theory: Theory, conjecture: Conjecture) -> str:
+async def new_definitions(
+    theory: Theory, conjecture: Conjecture, file: Sequence[Passage], prelude: Prelude
+) -> str:
     """What must precede the conjecture's statement at the end of the file."""
-    text = _without(conjecture.definitions, await _brought_already(theory, conjecture)).strip()
+    brought = await _brought_already(theory, conjecture, file, prelude)
+    text = _without(conjecture.definitions, brought).strip()
     return text and f"{text}\n\n"
 
 
 async def fitted(theory: Theory, conjecture: Conjecture, name: str, result: Result) -> str:
     """The solution, as the theorem `name`, without what the file has and with no name of its."""
     assert result.verdict
-    text = _without(result.solution, await _brought_already(theory, conjecture))
+    brought = await _brought_already(theory, conjecture, theory.state.passages, theory.prelude)
+    text = _without(result.solution, brought)
     taken = {as_written(each) for passage in theory.state.passages for each in passage.names}
     own = [as_written(declared.name) for declared in result.verdict.declared]
     avoided = {*taken, *own, name}

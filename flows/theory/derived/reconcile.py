@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from blocks.theorists.theorist import Conjecture
-from flows.theory.derived import passages
+from flows.theory.derived import passages, rebase
 from flows.theory.derived.adoption import adopt
-from flows.theory.derived.file import render
+from flows.theory.derived.file import render, with_variables
 from flows.theory.model import events as e
 from flows.theory.model.events import Passage, Problem
 from flows.theory.model.policy import admit, short
@@ -28,45 +28,61 @@ async def reconcile(theory: Theory) -> None:
         or on_disk == render(state.passages)
         or (written is not None and written.digest == digest(on_disk))
     )
+    # Without a digest there is no old theory to blame.
+    changed = state.digest not in (None, theory.base.compiled.digest)
+    edited = None
     if on_disk and not is_ours:
-        adopted = await adopt(theory, on_disk)
-        names = {name for passage in adopted for name in passage.names}
+        edited = await adopt(theory, on_disk, changed)
+        names = {name for passage in edited for name in passage.names}
         unwritten = state.passages[written.passages :] if written else ()
         missing = [each for each in unwritten if each.names and names.isdisjoint(each.names)]
-        standing, _ = await _standing(theory, missing, theory.chain(adopted))
-        await theory.record(e.Adopted(passages=(*adopted, *standing)))
+        if theory.judged_whole == on_disk:
+            standing, _ = await _standing(theory, missing, theory.chain(edited))
+            await theory.record(e.Adopted(passages=(*edited, *standing)))
+            edited = None
+        else:
+            edited += missing
     if state.digest != theory.base.compiled.digest:
-        await _reground(theory, judged=not is_ours)
+        judged = not (is_ours or edited)
+        await _reground(theory, edited or theory.state.passages, judged)
     await theory.file.write(theory.state.passages)
 
 
 async def _standing(
     theory: Theory, candidates: Sequence[Passage], prelude: Prelude
-) -> tuple[list[Passage], list[Passage]]:
-    """The passages that the judge accepts one after the other, and those that fall."""
+) -> tuple[list[Passage], dict[Passage, str]]:
+    """The passages that the judge accepts one after the other, and why the others fall."""
     standing: list[Passage] = []
-    fallen: list[Passage] = []
+    fallen: dict[Passage, str] = {}
     for passage in candidates:
         if passage.kind == "declarations":
             anything = theory.base.challenge("", (), prelude)
             # A user's own passage may change how later statements read.
             verdict = await theory.lean.judge.rule(anything, passage.text, contained=False)
-            stands = verdict.accepted
+            stands, why = verdict.accepted, verdict.detail
         else:
-            stands = (await theory.lean.pool.check(passage.text, prelude=prelude)).builds
-        (standing if stands else fallen).append(passage)
-        prelude = prelude.then(passage.text) if stands else prelude
+            check = await theory.lean.pool.check(passage.text, prelude=prelude)
+            stands, why = check.builds, "" if check.builds else check.complaint
+        if not stands:
+            fallen[passage] = why
+            continue
+        if passage.shared:
+            itself = theory.base.challenge(passage.text, passage.names, prelude)
+            if not (await theory.lean.judge.rule(itself, with_variables([passage]))).accepted:
+                passage = passage.model_copy(update={"shared": None})
+        standing.append(passage)
+        prelude = prelude.then(passage.text)
     return standing, fallen
 
 
-async def _reground(theory: Theory, judged: bool) -> None:
+async def _reground(theory: Theory, derived: Sequence[Passage], judged: bool) -> None:
     """Judge all that was derived against the `Theory.lean` of now."""
     state = theory.state
-    kept, fallen = list(state.passages), list[Passage]()
+    kept, fallen = list(derived), dict[Passage, str]()
     if not judged:
-        if state.passages:
+        if derived:
             theory.progress.tell("the theory has changed: judging again all that was derived")
-        head, *rest = state.passages or [theory.base.header]
+        head, *rest = derived or [theory.base.header]
         head = theory.base.header if head.text == state.header else head
         standing, fallen = await _standing(theory, rest, theory.chain([head]))
         kept = [head, *standing]
@@ -77,7 +93,7 @@ async def _reground(theory: Theory, judged: bool) -> None:
     lost = [theorem for passage in fallen for theorem in passage.theorems]
     lost_problems = {theorem.problem_id for theorem in lost}
     problems = {
-        problem.id: await _reviewed(theory, prelude, problem, problem.id in lost_problems)
+        problem.id: await _reviewed(theory, kept, prelude, problem, problem.id in lost_problems)
         for problem in state.problems.values()
     }
     orphans = [
@@ -100,12 +116,16 @@ async def _reground(theory: Theory, judged: bool) -> None:
             problems=(*changed, *again.admitted),
         )
     )
-    for passage in fallen:
+    for passage, why in fallen.items():
         what = ", ".join(map(short, passage.names)) or passage.text.strip()
-        theory.progress.tell(f"fell with the changed theory, and is kept in Fallen.txt: {what}")
+        theory.progress.tell(
+            f"fell with the changed theory, and is kept in Fallen.txt: {what}. {why}", 300
+        )
 
 
-async def _reviewed(theory: Theory, prelude: Prelude, problem: Problem, lost: bool) -> Problem:
+async def _reviewed(
+    theory: Theory, kept: Sequence[Passage], prelude: Prelude, problem: Problem, lost: bool
+) -> Problem:
     """How a problem stands in the changed theory."""
     if problem.status in ("dropped", "covered"):
         # Without its fingerprint it may be proposed again.
@@ -113,9 +133,8 @@ async def _reviewed(theory: Theory, prelude: Prelude, problem: Problem, lost: bo
     if problem.status == "proved" and not lost:
         return problem
     conjecture = problem.conjecture
-    statement = await freeze(
-        theory.lean.pool, prelude, conjecture.statement, conjecture.definitions
-    )
+    definitions = await rebase.new_definitions(theory, conjecture, kept, prelude)
+    statement = await freeze(theory.lean.pool, prelude, conjecture.statement, definitions)
     if not isinstance(statement, Statement):
         return problem.model_copy(update={"status": "dropped", "fingerprint": "", "disproof": None})
     read = {name: getattr(statement, name) for name in ("fingerprint", "subjects", "reach")}

@@ -72,6 +72,9 @@ class Passage(Value):
     kind: Literal["declarations", "heading", "scope"] = "declarations"
     names: tuple[str, ...] = ()
     theorems: tuple[Theorem, ...] = ()
+    #: Where in `text` the binders stand that a `variable` command may state in their place. The
+    #: judge has accepted it in both forms.
+    shared: tuple[int, int] | None = None
 
 
 class Gain(Value):

@@ -154,6 +154,9 @@ def admit(
     for conjecture, statement in proposals:
         if origin == "expansion" and len(admitted) == EXPANSION:
             break
+        if isinstance(statement, Unfit) and statement.unfinished:
+            # Lean's trouble is not held against it: it may be proposed again.
+            continue
         if (
             isinstance(statement, Unfit)
             or statement.restates

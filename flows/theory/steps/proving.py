@@ -75,6 +75,11 @@ async def settle(theory: Theory, provers: Provers, problem_id: str, turn: Turn) 
     for name, prover in provers.chain.items():
         if prover.paid and turn != "full":
             continue
+        if prover.paid and posed.challenge.prelude is not theory.prelude:
+            # It must not pay to prove again what was added while the free prover worked.
+            posed = await _pose(theory, problem, is_main, turn)
+            if not isinstance(posed, _Posed):
+                return await theory.record(posed)
         assignment = Assignment(
             key=f"{work}/{number}/{name}",
             problem=problem.conjecture.name,
@@ -122,7 +127,7 @@ async def _pose(
 ) -> _Posed | e.Covered | e.Failed:
     """The file has grown since the problem was admitted, so see that it still reads the same."""
     pool, prelude, conjecture = theory.lean.pool, theory.prelude, problem.conjecture
-    definitions = await rebase.new_definitions(theory, conjecture)
+    definitions = await rebase.new_definitions(theory, conjecture, theory.state.passages, prelude)
     statement = await freeze(pool, prelude, conjecture.statement, definitions)
     if isinstance(statement, Unfit):
         why, unfinished = statement.reason, statement.unfinished
@@ -155,6 +160,9 @@ async def _commit(theory: Theory, posed: _Posed, prover: str, result: Result) ->
             posed = again
         challenge, target = posed.challenge, posed.challenge.theorems[0]
         text = await rebase.fitted(theory, problem.conjecture, short(target), result)
+        text = passages.framed(text)
+        # This first, so that the judge has the text itself at hand when the file grows by it.
+        shared = await passages.sharable(theory, challenge, text, posed.setting)
         passage = await passages.judged(theory, challenge, text)
         if isinstance(passage, Passage):
             passage = await _documented(
@@ -165,6 +173,10 @@ async def _commit(theory: Theory, posed: _Posed, prover: str, result: Result) ->
             return await theory.record(
                 e.Failed(problem_id=problem.id, strike=False, turn=posed.turn)
             )
+        if shared:
+            # A docstring may have been put in before it.
+            moved = len(passage.text) - len(text)
+            passage = passage.model_copy(update={"shared": (shared[0] + moved, shared[1] + moved)})
         passage = passages.with_theorems(passage, prover=prover, attempt_id=result.attempt_id)
         own = {"problem_id": problem.id, "statement": problem.conjecture.statement}
         passage = passages.with_theorems(passage, target, is_main=is_main, **own)

@@ -67,9 +67,14 @@ class Theorizing:
 
     async def freeze(self, conjecture: Conjecture) -> Statement | Unfit:
         theory = self.theory
-        return await freeze(
-            theory.lean.pool, theory.prelude, conjecture.statement, conjecture.definitions
-        )
+        for _ in range(2):
+            found = await freeze(
+                theory.lean.pool, theory.prelude, conjecture.statement, conjecture.definitions
+            )
+            if not (isinstance(found, Unfit) and found.unfinished):
+                return found
+        theory.progress.tell(f"warning: Lean did not finish reading {conjecture.name}")
+        return found
 
     async def _frozen(self, proposals: Sequence[Conjecture]) -> _Frozen:
         found: dict[Conjecture, Statement | Unfit] = {}

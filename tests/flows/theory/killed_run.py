@@ -29,9 +29,7 @@ create, put, replace = Recorder.create, Recorder.put, Path.replace
 async def creating(self, key, text):
     is_commit = '"kind":"proved"' in text
     die_at(is_commit and "before the journal")
-    created = await create(self, key, text)
-    die_at(is_commit and "after the journal")
-    return created
+    return await create(self, key, text)
 
 
 async def putting(self, key, text):

@@ -77,6 +77,14 @@ class ScriptedProver(Prover):
         job.solution.write_text(await solution if asyncio.iscoroutine(solution) else solution)
 
 
+class PaidProver(ScriptedProver):
+    paid = True
+
+    async def work(self, job):
+        SCRIPT.attempted.append("paid")
+        await super().work(job)
+
+
 def by(tactic, before="", after=""):
     return lambda job: before + job.challenge.source.replace("sorry", tactic) + after
 

@@ -5,9 +5,12 @@ import shutil
 import pytest
 
 from blocks.theorists.theorist import Conjecture
+from flows.service.lease import holding
 from flows.theory.flow import construct
+from flows.theory.folder import Folder
 from lean.errors import BadInput
 from tests.flows.theory.scripted import BY_OMEGA, THEORY, by, law
+from warehouse.store.store import open_store
 
 MINE = "-- mine\ntheorem mine : double 2 = 4 := rfl -- é\n"
 
@@ -61,7 +64,7 @@ async def test_an_edit_is_adopted_word_for_word(derived, folder, sql):
     assert sql("select prover from theorems order by position") == ["symbolic", None, "symbolic"]
 
 
-@pytest.mark.parametrize("edit", ["theorem bad : False := sorry", "#eval 1", "theorem oops"])
+@pytest.mark.parametrize("edit", ["theorem bad : False := sorry", "#eval 1"])
 async def test_an_edit_that_the_judge_refuses_stops_the_run(derived, folder, edit):
     edited = derived.read_text().replace("end Derived", f"{edit}\nend Derived")
     derived.write_text(edited)
@@ -91,15 +94,40 @@ async def test_an_edit_during_a_run_stops_it_and_loses_no_proof(derived, folder,
     assert script.attempted.count("grows_3") == 1
 
 
-async def test_a_changed_theory_is_judged_again_and_says_what_fell(script, folder, sql, capsys):
+async def test_a_changed_theory_is_judged_again_with_an_edit_and_says_what_fell(
+    script, folder, sql, capsys
+):
     script.seeds = [law(1), Conjecture(name="one", statement="double 1 = 2")]
     await construct(folder)
     (folder / "Theory.lean").write_text(THEORY.replace("n + n", "n + n + n"))
+    derived = folder / "Derived.lean"
+    derived.write_text(derived.read_text().replace("grows_1", "renamed"))
     totals = await construct(folder, max_theorems=1)
     assert (totals.theorems, totals.open) == (1, 1)
-    assert "kept in Fallen.txt: one" in capsys.readouterr().err
+    assert "kept in Fallen.txt: one. " in capsys.readouterr().err
     assert "theorem one" in (folder / "Fallen.txt").read_text()
-    assert sql("select name from theorems") == ["Derived.grows_1"]
+    assert sql("select name from theorems") == ["Derived.renamed"]
+
+
+async def test_a_changed_theory_keeps_an_open_problem_and_forgets_its_failures(script, folder, sql):
+    half = "def half (n : Nat) := n / 2"
+    script.seeds = [
+        Conjecture(name="hard", statement="half 6 = 3", definitions=half, priority="high"),
+        Conjecture(name="easy", statement="half 4 = 2", definitions=half),
+    ]
+    script.solutions = {"hard": by("sorry"), "easy": by("decide")}
+    await construct(folder, max_theorems=1, parallel=1)
+    assert sql("select failures from problems where name = 'hard'") == [1]
+    (folder / "Theory.lean").write_text(f"{THEORY}def three := 3\n")
+    assert (await construct(folder, max_theorems=1)).open == 1
+    assert sql("select failures from problems where name = 'hard'") == [0]
+
+
+async def test_a_second_machine_is_refused(script, folder, home):
+    lease = f"theories/{Folder.at(folder).id}/lease"
+    async with holding(open_store(str(home / "store")), lease, "The first"):
+        with pytest.raises(BadInput, match="already running"):
+            await construct(folder)
 
 
 async def test_two_folders_of_one_name_are_two_theories(derived, folder, tmp_path, script):

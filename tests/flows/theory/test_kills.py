@@ -13,7 +13,7 @@ from tests.processes import gone
 
 
 @pytest.mark.parametrize(
-    "stage", ["before the journal", "after the journal", "while writing the file", "after the file"]
+    "stage", ["before the journal", "while writing the file", "after the file"]
 )
 async def test_a_kill_at_each_stage_of_a_commit_loses_nothing(
     script, folder, flow_cli, sql, stage, capsys

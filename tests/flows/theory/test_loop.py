@@ -5,12 +5,14 @@ import pytest
 from prefect import get_client
 from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 
+from blocks.provers import registry
 from blocks.theorists.theorist import Conjecture
 from flows import tasks
 from flows.theory.flow import construct
 from flows.theory.folder import Folder
 from lean.errors import BadInput, Fault
 from lean.runtime.project import open_project
+from tests.flows.theory import scripted
 from tests.flows.theory.scripted import BY_OMEGA, by, law
 from tests.lean.lake_projects import lake_project
 
@@ -69,6 +71,31 @@ async def test_the_lemmas_of_a_failed_main_theorem_are_kept(script, folder):
     totals = await construct(folder, main_every=1, max_theorems=2)
     text = (folder / "Derived.lean").read_text()
     assert totals.main_theorems == 0 and "theorem half_double" in text and "gap" not in text
+
+
+async def test_a_main_theorem_that_lacked_a_lemma_comes_back_with_its_plan(script, folder):
+    def with_lemma(job):
+        return by(BY_OMEGA if "grows_2" in job.challenge.prelude.source else "sorry")(job)
+
+    script.seeds, script.candidates, script.avoid = [law(1), law(2)], [law(9)], ("Derived.grows_1",)
+    script.solutions["grows_9"] = with_lemma
+    totals = await construct(folder, main_every=1, parallel=1)
+    assert (totals.main_theorems, script.efforts["grows_9"]) == (1, ["normal", "quick"])
+    assert script.plans[-1].startswith("Unfold, for grows_9.\nAvoid citing `Derived.grows_1`")
+
+
+async def test_a_paid_prover_is_asked_only_after_all_short_tries(script, folder, monkeypatch):
+    monkeypatch.setitem(registry.KINDS, "claude", f"{scripted.__name__}:PaidProver")
+    asked = []
+
+    def if_paid(job):
+        asked.append(job.challenge.prelude.source.count("theorem "))
+        return by(BY_OMEGA if len(asked) == 4 else "sorry")(job)
+
+    script.seeds, script.solutions["grows_1"] = [law(1), law(2)], if_paid
+    assert (await construct(folder, provers=["claude"], parallel=1)).theorems == 2
+    assert script.attempted == ["grows_1", "grows_2", "grows_1", "grows_1", "paid", "grows_1"]
+    assert asked == [0, 1, 1, 1]
 
 
 async def test_cheats_do_not_get_in(script, folder):
@@ -135,7 +162,7 @@ async def test_a_private_axiom_is_permitted_and_an_empty_structure_is_no_contrad
 async def test_the_time_limit_ends_an_attempt_without_a_strike(script, folder, sql):
     script.seeds = [law(1)]
     script.solutions["grows_1"] = lambda job: asyncio.sleep(600)
-    totals = await construct(folder, max_time="3s")
+    totals = await construct(folder, max_time="1s")
     assert "time limit" in totals.stopped and totals.dropped == 0
     assert sql("select coalesce(sum(failures), 0) from problems") == [0]
 

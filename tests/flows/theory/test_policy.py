@@ -13,6 +13,7 @@ from flows.theory.model import events as e
 from flows.theory.model import turns
 from flows.theory.model.policy import Policy, Step, Stop, admit, candidate, free_name, next_step
 from flows.theory.model.state import State, apply
+from flows.theory.options import Crew, Request
 from lean.syntax.statement import Statement, Unfit
 from warehouse.records import now
 
@@ -285,6 +286,16 @@ def test_the_ill_formed_and_the_known_are_declined():
     event = admit(State(), "seed", "", [unfit, proposal(2, restates="known"), proposal(3)] * 2)
     assert [problem.conjecture.statement for problem in event.admitted] == ["P 3"]
     assert len(event.declined) == 5
+
+
+def test_a_statement_that_lean_did_not_finish_reading_is_not_held_against_the_theorist():
+    event = admit(State(), "seed", "", [(proposal(1)[0], Unfit("timeout", unfinished=True))])
+    assert not event.admitted and not event.declined
+
+
+def test_an_attempts_share_is_of_the_cap_that_was_named():
+    provers = Crew(Request(folder=".", run_cost=40), None, {}, {}).provers()
+    assert (provers.lemma.dollars, provers.main_theorem.dollars) == (10, 20)
 
 
 def test_a_backlog_from_another_setting_gives_one_session():
