@@ -1,6 +1,7 @@
 """Fixtures for the real things: Lean, the sandbox, a Prefect server and the command line."""
 
 import asyncio
+import gc
 import os
 import re
 import subprocess
@@ -51,7 +52,14 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_collection():
+    """What the imports make stays for good, so no garbage collection need look through it."""
+    gc.disable()
+
+
 def pytest_collection_modifyitems(config, items):
+    gc.freeze()
+    gc.enable()
     if config.getoption("quick"):
         costly = {"prefect_url", "cli", "minio", "agents_path"}
         items[:] = [item for item in items if costly.isdisjoint(item.fixturenames)]

@@ -6,23 +6,37 @@ the explanation must contain.
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from lean.judge.folders.folder import read_case, read_config
+from lean.syntax.source import header
+from tests.warm import warm_workbench
 
 FOLDERS = sorted((Path(__file__).parent / "verdicts").iterdir())
 
 
+@pytest.fixture(scope="module")
+async def warm(project):
+    async with warm_workbench(project) as opened:
+        yield opened
+
+
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-async def test_verdict_is_comparators(folder, workbench):
+async def test_verdict_is_comparators(folder, workbench, warm):
     expected = json.loads((folder / "expected.json").read_text())
     project = workbench.project
     config = read_config(folder / "config.json")
     case = await read_case(folder, config, project.sandbox, project.memory_mb)
 
-    verdict = await workbench.judge.hear(case)
+    # A pair with no imports, no code to run and no private names can share its processes.
+    texts = [module.text for module in (*case.asked.modules, *case.offered.modules)]
+    if any(header(text) or "#" in text or "private" in text for text in texts):
+        verdict = await workbench.judge.hear(case)
+    else:
+        verdict = await warm.judge.hear(replace(case, isolated=False))
 
     assert (verdict.accepted, verdict.reason) == (expected["accepted"], expected["reason"])
     assert bool(verdict.detail) != verdict.accepted

@@ -87,7 +87,8 @@ async def test_a_tactic_that_loops_is_cancelled_and_its_worker_kept(pool, monkey
     assert pids(pool) == before
 
 
-async def test_code_that_ignores_cancellation_is_killed(pool):
+async def test_code_that_ignores_cancellation_is_killed(pool, monkeypatch):
+    monkeypatch.setattr("lean.runtime.worker._GRACE", 0.2)
     await pool.check(TRUE)
     (stuck,) = pids(pool)
     assert (await pool.check(NATIVE_LOOP, timeout=1)).status == "timeout"
