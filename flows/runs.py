@@ -9,6 +9,7 @@ from blocks.settings import Settings
 from blocks.store import find_store
 from lean.errors import BadInput
 from lean.runtime.process import NO_SANDBOX, Sandbox
+from lean.runtime.soundness import caveat
 from lean.runtime.toolchain import find_sandbox
 from warehouse.records import Run, now
 from warehouse.store.recorder import Recorder
@@ -37,6 +38,8 @@ class OpenRun:
 async def recorded(subject: str, run: Run, store: str | None = None) -> AsyncIterator[OpenRun]:
     """Record the start and the end of a run, however it ends."""
     versions = run.versions | {"theorymill": importlib.metadata.version("theorymill")}
+    if "lean" in versions:
+        versions["soundness"] = caveat(versions["lean"])
     run = run.model_copy(update={"versions": versions})
     async with Recorder(await find_store(store), subject, home=Settings().home) as recorder:
         await recorder.commit(run)

@@ -77,3 +77,6 @@ async def test_a_sweep_repeats_nothing(home, prefect):
     attempts = (await sweep(str(home / "sweep.toml"), provers=["free", "sed"])).document["attempts"]
     assert [each["outcome"] for each in attempts] == ["proved", "proved"]
     assert {each["attempt_id"] for each in attempts} <= stored
+    store = open_store(str(home / "store"))
+    with open_warehouse(store, home) as warehouse:
+        assert "lacks the soundness fixes of 4.33.1" in report(warehouse, store, ())

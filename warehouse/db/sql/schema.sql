@@ -20,7 +20,7 @@ COMMENT ON COLUMN runs.started_at IS 'When it started, in UTC';
 COMMENT ON COLUMN runs.ended_at IS 'When it ended, in UTC; NULL while it runs and after a kill';
 COMMENT ON COLUMN runs.stop_reason IS 'Why it stopped';
 COMMENT ON COLUMN runs.config IS 'The resolved configuration';
-COMMENT ON COLUMN runs.versions IS 'The versions of theorymill, Lean and the tools';
+COMMENT ON COLUMN runs.versions IS 'The versions of theorymill, Lean and the tools; `soundness` says which published fixes that Lean lacks';
 COMMENT ON COLUMN runs.subject IS 'The theory, sweep or file that the work was for; the same in all its runs';
 COMMENT ON COLUMN runs.recorded_at IS 'When the row was written, in UTC';
 

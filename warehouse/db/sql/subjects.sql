@@ -17,6 +17,7 @@ SELECT
         ELSE 'file'
     END AS kind,
     max(started_at) AS last_run_at,
+    arg_max(versions ->> 'soundness', started_at) AS soundness,
     list(r ORDER BY started_at DESC) AS runs,
     CASE WHEN count(spend.subject) = 0 THEN 0 ELSE any_value(cost_usd) END AS cost_usd,
     any_value(known_cost_usd) AS known_cost_usd
