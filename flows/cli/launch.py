@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import importlib
 import logging
 import os
 import signal
@@ -70,6 +71,8 @@ def launch(
             with _importing(), server.joined(home):
                 await check()
             async with embedded.connected() as started, meanwhile():
+                # Prefect imports this as a flow starts, and now there is time for it.
+                await asyncio.to_thread(importlib.import_module, "fastapi.encoders")
                 await started()
                 return await flow()
 

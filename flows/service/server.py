@@ -24,6 +24,12 @@ NO_TELEMETRY = {
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
 }
 _START_TIMEOUT = 300
+#: With no UI to keep up to date, it writes in batches, which costs a third for each task.
+_UNWATCHED = {
+    "PREFECT__SERVER_EPHEMERAL": "1",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
+}
 
 Started = Callable[[], Awaitable[object]]
 
@@ -103,7 +109,7 @@ async def _starting(home: Path, port: int, full: bool) -> AsyncIterator[tuple[st
         # Registering Prefect's own block types takes seconds, and buries ours in the UI.
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-        **({} if full else {"PREFECT__SERVER_EPHEMERAL": "1"}),
+        **({} if full else _UNWATCHED),
     }
     argv = [sys.executable, "-P", str(Path(__file__).with_name("embedded.py")), str(port)]
     answered = False

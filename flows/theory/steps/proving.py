@@ -138,7 +138,8 @@ async def _pose(
     else:
         # A name may be a keyword, or have been taken since.
         for name in (conjecture.name, f"{conjecture.name}_{problem.id}"):
-            source = definitions + passages.sorried(problem, name, is_main)
+            # Framed as in the file, so that the judge can take over its work on the solution.
+            source = passages.framed(definitions + passages.sorried(problem, name, is_main))
             if (check := await pool.check(source, prelude=prelude, plain=True)).builds:
                 challenge = theory.base.challenge(source, (passages.qualified(name),), prelude)
                 return _Posed(problem, is_main, turn, challenge, statement.setting)
