@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import math
 import tempfile
 import time
 from dataclasses import dataclass
@@ -43,6 +44,8 @@ class RunContext:
     lean: Workbench
     recorder: Recorder
     meter: Meter
+    #: When the run stops, on the clock of `time.monotonic`.
+    ends: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ class Assignment:
     prompts: Path | None = None
     #: See `Job.memory`; by default a folder under `key`.
     memory: str | None = None
+    #: What the workspace starts as, if not as the challenge.
+    draft: str = ""
 
 
 class Result(BaseModel):
@@ -201,7 +206,7 @@ class _Attempt:
     async def _begin(self) -> None:
         recorder, source = self.context.recorder, self.assignment.challenge.source
         self.context.lean.judge.expect(self.assignment.challenge)
-        (self.workspace / SOLUTION).write_text(source, encoding="utf-8")
+        (self.workspace / SOLUTION).write_text(self.assignment.draft or source, encoding="utf-8")
         if self.resumed:
             await self.backup.restore()
             if self.assignment.prover.paid:
@@ -266,6 +271,7 @@ class _Attempt:
             plan=assignment.plan,
             avoid=assignment.avoid,
             effort=assignment.effort,
+            run_ends=self.context.ends,
             prompts=assignment.prompts,
         )
         done = asyncio.Event()

@@ -2,7 +2,6 @@
 
 import math
 import re
-import time
 from collections import Counter
 from collections.abc import Sequence
 
@@ -110,6 +109,6 @@ def continuation(job: Job) -> str:
 
 
 def _allowance(job: Job) -> str:
-    minutes = max(job.deadline - time.monotonic(), 0) / 60
+    minutes = job.minutes_left
     dollars = job.trace.meter.left
     return f"Left: {minutes:.0f} minutes" + (f" and ${dollars:.2f}." if dollars < math.inf else ".")

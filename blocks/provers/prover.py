@@ -1,5 +1,7 @@
 """What every prover is given, and what it must offer."""
 
+import math
+import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +45,12 @@ class Job:
     assumed: frozenset[str] = frozenset()
     #: How soon a prover that costs nothing should give up, if the caller takes turns.
     effort: Literal["quick", "normal", "high"] | None = None
+    #: When the whole run stops, on the same clock. A later run may take the attempt up again.
+    run_ends: float = math.inf
+
+    @property
+    def minutes_left(self) -> float:
+        return max(min(self.deadline, self.run_ends) - time.monotonic(), 0) / 60
 
     @property
     def guidance(self) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import math
 import time
 from pathlib import Path
 
@@ -117,8 +116,8 @@ async def compress(folder: Path, max_time: str = "10m", no_sandbox: bool = False
 async def _search(work: Construction, max_time: str | None) -> str:
     """All that `--max-time` bounds. Returns why it stopped."""
     theory = work.theorizing.theory
-    limit = seconds(max_time) if max_time else math.inf
-    deadline = theory.progress.started + limit
+    deadline = theory.context.ends
+    limit = deadline - theory.progress.started
     compressing = min(compression.SECONDS_IN_A_RUN, limit * _COMPRESSION_SHARE)
     stopped = f"reached the time limit of {max_time}"
 

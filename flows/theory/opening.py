@@ -5,6 +5,7 @@ A command does this while its Prefect server starts, and the flow takes over wha
 
 import asyncio
 import contextlib
+import math
 import tempfile
 import time
 from collections.abc import AsyncIterator, Mapping
@@ -17,6 +18,7 @@ from blocks.meter import Meter
 from blocks.settings import Settings
 from blocks.store import find_store
 from flows.attempt import RunContext
+from flows.duration import seconds
 from flows.runs import OpenRun, recorded
 from flows.service.lease import holding
 from flows.theory.derived.base_theory import BaseTheory, survey
@@ -91,7 +93,8 @@ async def opened(
         journal = Journal(run.recorder)
         await journal.replay()
         spent = await run.recorder.spent()
-        context = RunContext(lean, run.recorder, Meter(request.cap(spent), spent))
+        ends = progress.started + (seconds(request.max_time) if request.max_time else math.inf)
+        context = RunContext(lean, run.recorder, Meter(request.cap(spent), spent), ends)
         theory = Theory(folder, base, context, journal, progress)
         await reconcile(theory)
         yield theory, run

@@ -3,7 +3,6 @@
 import os
 import site
 import tempfile
-import time
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -155,7 +154,7 @@ def _prompt(job: Job, sources: Sequence[Path], notes: str) -> str:
         library="\n".join(map(str, sources)),
         tools=notes,
         plan=job.guidance,
-        minutes_left=f"{max(job.deadline - time.monotonic(), 0) / 60:.0f}",
+        minutes_left=f"{job.minutes_left:.0f}",
         verdict=f"{verdict.reason}\n{verdict.detail}" if verdict else "",
     )
     return f"{task}\n\n{given}\n"

@@ -17,10 +17,9 @@ _TIMEOUT = 60.0
 
 
 async def _brought_already(
-    theory: Theory, conjecture: Conjecture, file: Sequence[Passage], prelude: Prelude
+    theory: Theory, text: str, file: Sequence[Passage], prelude: Prelude
 ) -> list[str]:
-    """Those of the conjecture's definitions that stand in the file, word for word."""
-    text = conjecture.definitions
+    """The declarations of `text` that stand in the file, word for word."""
     commands = text and await outline(theory.lean.pool, text, prelude, timeout=_TIMEOUT)
     if isinstance(commands, str | Unfit):
         return []
@@ -45,15 +44,23 @@ async def new_definitions(
     theory: Theory, conjecture: Conjecture, file: Sequence[Passage], prelude: Prelude
 ) -> str:
     """What must precede the conjecture's statement at the end of the file."""
-    brought = await _brought_already(theory, conjecture, file, prelude)
+    brought = await _brought_already(theory, conjecture.definitions, file, prelude)
     text = _without(conjecture.definitions, brought).strip()
     return text and f"{text}\n\n"
+
+
+async def draft(theory: Theory, unfinished: str) -> str:
+    """An earlier attempt's text, without what has entered the file since."""
+    file = theory.state.passages
+    return _without(unfinished, await _brought_already(theory, unfinished, file, theory.prelude))
 
 
 async def fitted(theory: Theory, conjecture: Conjecture, name: str, result: Result) -> str:
     """The solution, as the theorem `name`, without what the file has and with no name of its."""
     assert result.verdict
-    brought = await _brought_already(theory, conjecture, theory.state.passages, theory.prelude)
+    brought = await _brought_already(
+        theory, conjecture.definitions, theory.state.passages, theory.prelude
+    )
     text = _without(result.solution, brought)
     taken = {as_written(each) for passage in theory.state.passages for each in passage.names}
     own = [as_written(declared.name) for declared in result.verdict.declared]

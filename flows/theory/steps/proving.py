@@ -7,7 +7,7 @@ from typing import Literal
 
 from blocks.meter import OverBudget
 from blocks.provers.prover import Prover
-from flows.attempt import Assignment, Result, attempt
+from flows.attempt import Assignment, Result, attempt, stored_result
 from flows.theory.derived import passages, rebase
 from flows.theory.model import events as e
 from flows.theory.model.events import Passage, Problem, Turn
@@ -80,6 +80,9 @@ async def settle(theory: Theory, provers: Provers, problem_id: str, turn: Turn) 
             posed = await _pose(theory, problem, is_main, turn)
             if not isinstance(posed, _Posed):
                 return await theory.record(posed)
+        earlier = None
+        if prover.paid and problem.tries:
+            earlier = await stored_result(theory.context.recorder, f"{work}/{problem.tries}/{name}")
         assignment = Assignment(
             key=f"{work}/{number}/{name}",
             problem=problem.conjecture.name,
@@ -95,6 +98,7 @@ async def settle(theory: Theory, provers: Provers, problem_id: str, turn: Turn) 
             effort=effort,
             prompts=theory.folder.prompts,
             memory=f"{work}/memory",
+            draft=await rebase.draft(theory, earlier.solution) if earlier else "",
         )
         result = await attempt(theory.context, assignment)
         if result.outcome == "error":

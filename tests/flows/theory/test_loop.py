@@ -98,6 +98,27 @@ async def test_a_paid_prover_is_asked_only_after_all_short_tries(script, folder,
     assert asked == [0, 1, 1, 1]
 
 
+async def test_a_second_paid_try_starts_from_the_first_and_knows_when_the_run_ends(
+    script, folder, monkeypatch
+):
+    monkeypatch.setitem(registry.KINDS, "claude", f"{scripted.__name__}:PaidProver")
+    kept = "theorem kept : double 2 = 4 := rfl\n"
+    left = "theorem left_open : double 3 = 6 := sorry\n"
+    found = []
+
+    def in_two_tries(job):
+        if script.attempted[-2:] != ["paid", "grows_9"]:
+            return job.challenge.source
+        found.append((job.solution.read_text(), job.minutes_left))
+        return by("sorry", before=kept + left)(job)
+
+    script.seeds, script.candidates, script.solutions["grows_9"] = [law(1)], [law(9)], in_two_tries
+    await construct(folder, provers=["claude"], main_every=1, max_time="9m")
+    (first, minutes), (second, _) = found
+    assert left not in first and left in second and kept not in second and minutes < 9
+    assert kept in (folder / "Derived.lean").read_text()
+
+
 async def test_cheats_do_not_get_in(script, folder):
     script.seeds = [FALSE, law(1), law(2), law(3)]
     script.solutions = {
