@@ -1,5 +1,7 @@
 import asyncio
+import contextlib
 import json
+import time
 
 import pytest
 from prefect import get_client
@@ -8,6 +10,7 @@ from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 from blocks.provers import registry
 from blocks.theorists.theorist import Conjecture
 from flows import tasks
+from flows.theory import opening
 from flows.theory.flow import construct
 from flows.theory.folder import Folder
 from lean.errors import BadInput, Fault
@@ -186,6 +189,26 @@ async def test_the_time_limit_ends_an_attempt_without_a_strike(script, folder, s
     totals = await construct(folder, max_time="1s")
     assert "time limit" in totals.stopped and totals.dropped == 0
     assert sql("select coalesce(sum(failures), 0) from problems") == [0]
+
+
+async def test_the_clock_starts_once_lean_is_installed_and_compiled(script, folder, monkeypatch):
+    loaded, moments = opening.loaded, []
+
+    @contextlib.asynccontextmanager
+    async def noting(*arguments):
+        async with loaded(*arguments) as found:
+            moments.append(time.monotonic())
+            yield found
+
+    def prove(job):
+        moments.append(job.run_ends)
+        return by(BY_OMEGA)(job)
+
+    monkeypatch.setattr(opening, "loaded", noting)
+    script.seeds, script.solutions["grows_1"] = [law(1)], prove
+    await construct(folder, max_time="10m")
+    ready, ends = moments
+    assert ends >= ready + 600
 
 
 async def test_a_fault_is_retried_and_is_no_strike(script, folder, sql, monkeypatch):
