@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from lean.judge import comparator
 from lean.syntax.challenge import Challenge, Prelude
 from lean.syntax.statement import Unfit
 from lean.syntax.targets import challenge_of
@@ -178,3 +179,13 @@ run_meta do
 """
     verdict = await workbench.judge.rule(challenge, forged)
     assert verdict.reason == reason, verdict.detail
+
+
+async def test_comparators_acceptance_does_not_free_a_definition(project, tmp_path, monkeypatch):
+    # comparator accepts the cheat, as it is told that `two` is a hole. So does its stand-in.
+    for name in ("comparator", "landrun", "lean4export"):
+        (tmp_path / name).write_text("#!/bin/sh\nexit 0\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    verdict = await comparator.rule(project, Challenge(FALSE, ("t",), ("two",)), CHEAT)
+    assert (verdict.judge, verdict.reason) == ("comparator", "statement_mismatch")
