@@ -25,7 +25,7 @@ quick: install
 	$(BIN)/pytest -n 2 --dist loadfile --quick $(QUICK)
 
 test: install
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal -ra
 
 lint: install
 	$(BIN)/ruff check .
