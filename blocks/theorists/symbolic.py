@@ -7,7 +7,9 @@ from dataclasses import asdict, replace
 from pydantic import PrivateAttr
 
 from blocks.theorists.theorist import Conjecture, Plan, Theorist, TheoryView
-from lean.explore.explorer import Explorer, Progress, Proposal
+from lean.explore.explorer import Explorer
+from lean.explore.mined.explorer import Miner
+from lean.explore.progress import Progress, Proposal
 from lean.explore.queries import Queries
 from lean.runtime.user_modules import local_sources
 from lean.syntax.statement import Statement
@@ -31,35 +33,69 @@ def _queries(view: TheoryView) -> Queries:
     return Queries(view.lean.pool, view.prelude, modules)
 
 
+class _Explorers:
+    """The two ways to explore one theory. Each is opened when it is first needed."""
+
+    def __init__(self, view: TheoryView, miner: Miner | None) -> None:
+        self.miner = miner
+        self._queries, self._agenda = _queries(view), view.agenda
+        self._algebra: Explorer | None = None
+        self._opening = asyncio.Lock()
+
+    async def algebra(self) -> Explorer:
+        async with self._opening:
+            if not self._algebra:
+                settings = await self._queries.settings()
+                self._algebra = Explorer(self._queries, settings, self._agenda)
+            return self._algebra
+
+    async def active(self) -> list[Explorer | Miner]:
+        if self.miner and not self.miner.has_algebra:
+            return [self.miner]
+        return [await self.algebra(), *filter(None, [self.miner])]
+
+    async def next_laws(self, progress: Progress, count: int, near: str = "") -> list[Proposal]:
+        explorers, found = await self.active(), list[Proposal]()
+        for done, explorer in enumerate(explorers):
+            share = (count - len(found)) // (len(explorers) - done)
+            found += await explorer.next_laws(progress, share, near)
+        return found
+
+
 class SymbolicTheorist(Theorist):
-    """Finds laws by testing well-known forms and small terms on examples. It costs nothing."""
+    """Finds laws by testing small statements on examples. It costs nothing."""
 
     _block_type_name = "Symbolic Theorist"
 
-    _explorers: dict[tuple[object, ...], Explorer] = PrivateAttr(default_factory=dict)
+    _opened: dict[tuple[object, ...], _Explorers] = PrivateAttr(default_factory=dict)
     _opening: asyncio.Lock = PrivateAttr(default_factory=asyncio.Lock)
 
-    async def _explorer(self, view: TheoryView) -> Explorer:
+    async def _explorers(self, view: TheoryView) -> _Explorers:
         key = (view.lean.pool, view.module, view.theory, view.agenda)
         async with self._opening:
-            if key not in self._explorers:
-                queries = _queries(view)
-                self._explorers = {key: Explorer(queries, await queries.settings(), view.agenda)}
-            return self._explorers[key]
+            if key not in self._opened:
+                miner = await Miner.open(_queries(view), view.agenda)
+                self._opened = {key: _Explorers(view, miner)}
+            return self._opened[key]
+
+    async def _priorities(self, view: TheoryView, progress: Progress) -> dict[str, Priority]:
+        levels: dict[str, Priority] = {}
+        for explorer in await (await self._explorers(view)).active():
+            levels |= await explorer.priorities(progress)
+        return levels
 
     async def _ranked(self, view: TheoryView, proposals: Sequence[Proposal]) -> list[Conjecture]:
         if not proposals:
             return []
         progress = _progress(view)
-        explorer = await self._explorer(view)
-        levels = await explorer.priorities(replace(progress, open=[*progress.open, *proposals]))
+        levels = await self._priorities(view, replace(progress, open=[*progress.open, *proposals]))
         return [
             Conjecture(**asdict(it), priority=levels.get(it.name, "medium")) for it in proposals
         ]
 
     async def seed(self, view: TheoryView) -> list[Conjecture]:
-        explorer, progress = await self._explorer(view), _progress(view)
-        while proposals := await explorer.next_laws(progress, _BATCH):
+        explorers, progress = await self._explorers(view), _progress(view)
+        while proposals := await explorers.next_laws(progress, _BATCH):
             # A batch of restatements would end the run while there is more to find.
             for proposal in proposals:
                 frozen = await view.freeze(Conjecture(**asdict(proposal)))
@@ -72,8 +108,13 @@ class SymbolicTheorist(Theorist):
     async def follow_up(
         self, view: TheoryView, settled: Conjecture, holds: bool
     ) -> list[Conjecture]:
-        explorer = await self._explorer(view)
-        found = await explorer.relatives(_progress(view), settled.statement, holds)
+        explorers = await self._explorers(view)
+        # The relatives of a mined law are mined too, and come in their turn.
+        if explorers.miner and await explorers.miner.states(settled.statement):
+            return []
+        found = await (await explorers.algebra()).relatives(
+            _progress(view), settled.statement, holds
+        )
         return await self._ranked(view, found)
 
     async def formalize(self, view: TheoryView, prose: str) -> Conjecture | None:
@@ -83,17 +124,21 @@ class SymbolicTheorist(Theorist):
         return conjecture if isinstance(await view.freeze(conjecture), Statement) else None
 
     async def prioritize(self, view: TheoryView) -> dict[str, Priority]:
-        return await (await self._explorer(view)).priorities(_progress(view))
+        return await self._priorities(view, _progress(view))
 
     async def suggest(self, view: TheoryView) -> Conjecture | None:
-        found = await (await self._explorer(view)).main_theorem(_progress(view))
-        return Conjecture(**asdict(found), priority="high") if found else None
+        for explorer in await (await self._explorers(view)).active():
+            if found := await explorer.main_theorem(_progress(view)):
+                return Conjecture(**asdict(found), priority="high")
+        return None
 
     async def plan(self, view: TheoryView, candidate: Conjecture) -> Plan:
-        explorer = await self._explorer(view)
-        return Plan(*await explorer.plan(_progress(view), candidate.statement))
+        explorers, progress = await self._explorers(view), _progress(view)
+        if explorers.miner and await explorers.miner.states(candidate.statement):
+            return Plan(explorers.miner.plan(progress, candidate.statement))
+        return Plan(*await (await explorers.algebra()).plan(progress, candidate.statement))
 
     async def expand(self, view: TheoryView, main_theorem: Conjecture) -> list[Conjecture]:
-        explorer = await self._explorer(view)
-        found = await explorer.next_laws(_progress(view), _EXPANSION, near=main_theorem.statement)
+        explorers = await self._explorers(view)
+        found = await explorers.next_laws(_progress(view), _EXPANSION, main_theorem.statement)
         return await self._ranked(view, found)

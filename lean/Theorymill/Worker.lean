@@ -5,6 +5,7 @@ import Theorymill.Reuse
 import Theorymill.Query.Blueprint
 import Theorymill.Query.Freeze
 import Theorymill.Query.Goal
+import Theorymill.Query.Laws
 import Theorymill.Query.Outline
 import Theorymill.Query.Signature
 import Theorymill.Query.Targets
@@ -18,8 +19,8 @@ open Lean Elab
 namespace Theorymill.Worker
 
 def queries : List (String × Query) :=
-  Blueprint.queries ++ Freeze.queries ++ Goal.queries ++ Outline.queries ++ Signature.queries
-    ++ Targets.queries ++ Tools.queries
+  Blueprint.queries ++ Freeze.queries ++ Goal.queries ++ Laws.queries ++ Outline.queries
+    ++ Signature.queries ++ Targets.queries ++ Tools.queries
 
 structure Memory where
   imported : Option Command.State := none

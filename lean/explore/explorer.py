@@ -1,11 +1,11 @@
-"""Puts a theory's catalogue of laws beside what has become of them so far."""
+"""Puts an algebraic theory's catalogue of laws beside what has become of them so far."""
 
 from __future__ import annotations
 
 import asyncio
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from lean.explore import rubric
@@ -13,38 +13,18 @@ from lean.explore.agenda import Agenda
 from lean.explore.catalogue import Catalogue
 from lean.explore.corollaries import corollaries
 from lean.explore.law import Law
+from lean.explore.progress import Level, Progress, Proposal
 from lean.explore.queries import Queries
-from lean.explore.rubric import Level, Theorem
+from lean.explore.rubric import Theorem
 from lean.explore.setting import Setting
 from lean.explore.testing.obvious import Known
 from lean.explore.wording import naming, prose
 from lean.prover.first_order import terms
 from lean.prover.first_order.terms import IFF, IMPLIES, Term
-from lean.syntax.challenge import Prelude
 
 _T = TypeVar("_T")
 #: The ranks from which an agenda may bring laws forward.
 _STEERED = 2
-
-
-@dataclass(frozen=True)
-class Proposal:
-    name: str
-    statement: str
-    doc: str
-
-
-@dataclass(frozen=True)
-class Progress:
-    """The state of a run. Statements are Lean text."""
-
-    #: Name, statement, and the theorems that its proof cites.
-    theorems: Sequence[tuple[str, str, tuple[str, ...]]]
-    open: Sequence[Proposal]
-    #: What was refuted, dropped or declined.
-    closed: Sequence[str]
-    #: The file so far, at whose end the statements are read.
-    prelude: Prelude
 
 
 class Explorer:

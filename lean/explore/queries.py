@@ -30,6 +30,10 @@ class Queries:
             raise Fault(f"The symbolic theorist cannot read the theory: {answer.check.complaint}")
         return answer.value
 
+    async def laws(self, effort: int, count: int) -> Any:
+        """What `Theorymill/Query/Laws.lean` mines."""
+        return await self._ask("laws", effort=effort, count=count)
+
     async def settings(self) -> list[Setting]:
         found = await self._ask("signature", names=naming.NAMES)
         return [read_setting(index, each) for index, each in enumerate(found)]

@@ -3,15 +3,14 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from lean.explore import formulas
+from lean.explore.progress import Level
 from lean.explore.setting import Setting
 from lean.explore.testing.obvious import Known
 from lean.prover.first_order import terms
 from lean.prover.first_order.terms import EQ, EXISTS, IFF, Term
 
-Level = Literal["low", "medium", "high"]
 _LEVELS: tuple[Level, ...] = ("low", "medium", "high")
 #: How many open problems must wait for a law before it counts as unlocking them.
 _MANY = 3

@@ -8,6 +8,7 @@ import pytest
 
 from blocks.theorists.symbolic import SymbolicTheorist
 from blocks.theorists.theorist import Conjecture, Lemma, TheoryView
+from lean.explore.mined import explorer as mining
 from lean.runtime.project import open_project
 from lean.runtime.toolchain import find_sandbox
 from lean.runtime.user_modules import compile_file
@@ -52,6 +53,12 @@ async def seeded(view, batches):
         found += await theorist.seed(replace(view, dropped=found))
     assert len({each.name for each in found}) == len(found)
     return {each.name: each.statement.split(", ", 1)[-1] for each in found}
+
+
+@pytest.fixture(autouse=True)
+def short_search(monkeypatch):
+    monkeypatch.setattr(mining, "_GLANCE", (3, 6))
+    monkeypatch.setattr(mining, "_SEARCH", (25, 80))
 
 
 @pytest.fixture(scope="module")
@@ -187,20 +194,6 @@ inductive Even : Nat → Prop
     assert "gap (gap m n) k = gap m (gap n k)" not in found
 
 
-async def test_a_calculus_with_modus_ponens_is_explored_by_deduction(tmp_path):
-    source = """\
-inductive Fm | atom (n : Nat) | imp (p q : Fm)
-infixr:60 " ⟶ " => Fm.imp
-inductive Prov : Fm → Prop
-  | k (p q) : Prov (p ⟶ q ⟶ p)
-  | s (p q r) : Prov ((p ⟶ q ⟶ r) ⟶ (p ⟶ q) ⟶ p ⟶ r)
-  | mp {p q} : Prov (p ⟶ q) → Prov p → Prov q
-"""
-    async with desk_for(tmp_path, source) as view:
-        found = (await seeded(view, 1)).values()
-    assert "Prov (s ⟶ s)" in found and "Prov (t ⟶ s ⟶ s)" not in found
-
-
 async def test_a_theory_with_few_laws_gets_its_lesser_ones_and_twins_get_their_class(tmp_path):
     source = "".join(
         f"""\
@@ -227,3 +220,52 @@ structure Quiver where
     async with desk_for(tmp_path, source) as view:
         assert await SymbolicTheorist().seed(view) == []
         assert await SymbolicTheorist().suggest(view) is None
+
+
+async def test_a_type_system_gets_its_metatheory_and_a_main_theorem(tmp_path, monkeypatch):
+    monkeypatch.setattr(mining, "_SEARCH", (45, 80))
+    async with desk_for(tmp_path, shipped("arith_lang"), "open Arith") as view:
+        theorist, found = SymbolicTheorist(), []
+        while batch := await theorist.seed(replace(view, dropped=found)):
+            found += batch
+        main = await theorist.suggest(view)
+        plan = await theorist.plan(view, main)
+    docs = {each.doc: each for each in found}
+    assert "`⟶` preserves `∷`." in docs
+    assert docs["`⟶*` is transitive."].name == "steps_trans"
+    assert "Progress: if `t ∷ T`, then `Value t` or `∃ u, t ⟶ u`." in docs
+    assert all(each.statement.startswith("∀") for each in found)
+    assert main.priority == "high" and "induction on the derivation" in plan.text
+
+
+async def test_a_calculus_with_modus_ponens_is_tested_by_truth_tables(tmp_path):
+    source = """\
+inductive Fm | atom (n : Nat) | imp (p q : Fm)
+infixr:60 " ⟶ " => Fm.imp
+inductive Prov : Fm → Prop
+  | k (p q) : Prov (p ⟶ q ⟶ p)
+  | s (p q r) : Prov ((p ⟶ q ⟶ r) ⟶ (p ⟶ q) ⟶ p ⟶ r)
+  | mp {p q} : Prov (p ⟶ q) → Prov p → Prov q
+"""
+    async with desk_for(tmp_path, source) as view:
+        found = (await seeded(view, 4)).values()
+    assert {"Prov (p ⟶ p)", "Prov (p ⟶ (p ⟶ q) ⟶ q)"} <= {*found}
+    # The first is a rule, and the second is Peirce's law, which these rules do not give.
+    assert not {"Prov (p ⟶ q ⟶ p)", "Prov (((p ⟶ q) ⟶ p) ⟶ p)"} & {*found}
+
+
+async def test_dependent_types_are_explored_in_finite_models(tmp_path):
+    async with desk_for(tmp_path, shipped("category"), "open Cat") as view:
+        found = await seeded(view, 3)
+    assert found["epi_of_splitEpi"].endswith("(f : X ⟶ Y), SplitEpi f → Epi f")
+    assert not any(each.endswith(", Mono f → Epi f") for each in found.values())
+
+
+async def test_the_agenda_steers_mined_laws_and_a_proved_one_is_not_proposed_again(tmp_path):
+    async with desk_for(tmp_path, shipped("sorting"), "open Sorting") as view:
+        view, theorist = replace(view, agenda="What about `count`?"), SymbolicTheorist()
+        first = await theorist.seed(view)
+        again = await theorist.seed(having(view, first))
+    assert sum("count" in each.statement for each in first) >= 3
+    assert {each.priority for each in first if "count" in each.statement} == {"high"}
+    assert again and not {it.statement for it in again} & {it.statement for it in first}

@@ -52,6 +52,8 @@ inductive Code where
   | all (claims : List Code)
   | any (claims : Array Code)
   | some (shape : Nat) (claim : Code)
+  /-- A function as a table, so that it can be compared. The last key stands for all others. -/
+  | tabulate (keys : Array Value) (function : Code)
   /-- What cannot be run, such as an axiom. -/
   | stuck
   deriving Inhabited
@@ -64,7 +66,7 @@ partial def Code.slots (bound : Nat) (found : Array Nat) : Code → Array Nat
   | .apply head parts => parts.foldl (slots bound) (slots bound found head)
   | .cases major branches => branches.foldl (slots bound · ·.2) (slots bound found major)
   | .equal left right => slots bound (slots bound found left) right
-  | .field _ inner | .not inner | .some _ inner => slots bound found inner
+  | .field _ inner | .not inner | .some _ inner | .tabulate _ inner => slots bound found inner
   | .all parts => parts.foldl (slots bound) found
   | .value _ | .stuck => found
 
@@ -81,6 +83,8 @@ structure Function where
   isInductive := false
   /-- Whether it gives a proposition, which the solver may then enter. -/
   isClaim := false
+  /-- Answers in place of rules with which a search would not end. -/
+  oracle : Option (Array Value → Bool) := none
   deriving Inhabited
 
 structure Constructor where
@@ -108,6 +112,8 @@ structure Program where
   /-- A constant, applied to the types and instances at which it was compiled. -/
   compiled : Std.HashMap Expr Nat := {}
   shaped : Std.HashMap Expr Nat := {}
+  /-- It runs in a finite model: quantifiers are loops, and the truth of a call is remembered. -/
+  isFinite := false
   deriving Inhabited
 
 end Theorymill.Eval

@@ -26,7 +26,7 @@ def closed (e : Expr) : M Expr := do
 
 private def change (action : Program → α × Program) : M α := do (← read).program.modifyGet action
 
-private def declare (function : Function) (key : Option Expr := none) : M Nat := change fun it =>
+def declare (function : Function) (key : Option Expr := none) : M Nat := change fun it =>
   (it.functions.size, { it with
     functions := it.functions.push function
     compiled := key.elim it.compiled (it.compiled.insert · it.functions.size) })
@@ -111,6 +111,17 @@ abbrev Slots := Array Expr
 
 private def deepest := 200
 
+/-- A type that a model supplies, such as `Hom X Y`, has at most this many elements. -/
+def mostElements := 4
+
+def element (index : Nat) : Value := .con 0 #[.nat index, .erased]
+
+/-- `type` as a variable or a field of one, applied to its indices. -/
+def supplied? (type : Expr) : M (Option Expr) := do
+  let type ← whnf (← closed type)
+  let type := (← unfoldDefinition? type).getD type
+  return if type.getAppFn.isProj || type.getAppFn.isFVar then some type else none
+
 mutual
 
 partial def compile (slots : Slots) (e : Expr) (depth := 0) : M Code := do
@@ -150,17 +161,46 @@ partial def lambda (slots : Slots) (e : Expr) (depth : Nat) : M Code :=
 `first` is solved before the hypotheses. -/
 partial def exist (slots : Slots) (binders : List Expr) (rest : Slots → M Code)
     (first : Slots → M (List Code) := fun _ => pure []) : M Code := do
+  -- A quantifier over types is tried at one small type.
+  if let some (i, x) ← binders.zipIdx.findSomeM? fun (x, i) => do
+      let type ← inferType x
+      return if type.isSort && !type.isProp then some (i, x) else none then
+    let standIn := mkApp (mkConst ``Fin) (mkNatLit 2)
+    return ← withReader (fun it => { it with fixed := it.fixed.push x, standIns := it.standIns.push standIn })
+      (exist slots (binders.eraseIdx i) rest first)
   let variables ← binders.filterM fun x => notM (isProof x)
   let inner := slots ++ variables
   let conditions ← binders.filterMapM (condition inner)
   let body := Code.all ((← first inner) ++ conditions ++ [← rest inner])
-  variables.foldrM (init := body) fun x body => return .some (← shapeOf (← inferType x)) body
+  variables.foldrM (init := body) fun x body => do
+    let type ← inferType x
+    let elements := mkApp (mkConst ``Fin) (mkNatLit mostElements)
+    return .some (← shapeOf (if (← supplied? type).isSome then elements else type)) body
+
+/-- In a model, the value of a type is the number of its elements. -/
+partial def cardinality (slots : Slots) (type : Expr) : M Code := do
+  let head ← match type.getAppFn with
+    | .proj _ index of => .field index <$> compile slots of
+    | head => compile slots head
+  return .apply head (← type.getAppArgs.mapM (compile slots ·))
+
+/-- A value that is kept in data or in an atom, where it may come to be compared. -/
+partial def kept (slots : Slots) (e : Expr) (depth := 0) : M Code := do
+  let code ← compile slots e depth
+  if e.isFVar || code matches .value _ then return code
+  let .forallE _ domain range _ ← whnf (← inferType e) | return code
+  if range.hasLooseBVars || (← whnf range).isForall then return code
+  let shape ← shapeOf domain
+  if shape == 0 then return code
+  return .tabulate (keysOf (← (← read).program.get) shape) code
 
 /-- What it takes to be a value of the type of `x`, where its shape does not say. -/
 partial def condition (slots : Slots) (x : Expr) : M (Option Code) := do
   let type ← closed (← inferType x)
   if ← isProp type then return ← compile slots type
   if (← shapeOf type) != 0 then return none
+  if let some type ← supplied? type then
+    return some (.not (.primitive .le #[← cardinality slots type, .field 0 (← compile slots x)]))
   let type ← whnf type
   let .const name levels := type.getAppFn | return none
   let .inductInfo info ← getConstInfo name | return none
@@ -194,7 +234,7 @@ partial def callOf (slots : Slots) (head : Expr) (arguments : Array Expr) (blank
     let function ← declare { blank with arity := dynamic.size } key
     define function (← specialized (← inferType head) fixed.toList body)
     return function
-  return .call function (← dynamic.mapM (compile slots ·))
+  return .call function (← dynamic.mapM fun it => if blank.isInductive then kept slots it else compile slots it)
 
 /-- An inductive relation holds if one of its rules gives it. A family of types is a relation
 between its indices and its `member`. -/
@@ -211,7 +251,7 @@ partial def relation (slots : Slots) (info : InductiveVal) (levels : List Level)
           exist slots fields.toList (fun _ => pure (.all [])) fun slots => do
             let pairs := (all.zip result.getAppArgs).extract info.numParams
               ++ (member.map fun _ => (self, mkAppN rule fields)).toArray
-            pairs.toList.mapM fun (a, b) => return .equal (← compile slots a) (← compile slots b)
+            pairs.toList.mapM fun (a, b) => return .equal (← compile slots a) (← kept slots b)
 
 partial def recursor (slots : Slots) (info : RecursorVal) (levels : List Level)
     (arguments : Array Expr) (depth : Nat) : M Code := do
@@ -252,7 +292,7 @@ partial def constant (slots : Slots) (name : Name) (levels : List Level) (e : Ex
     return .primitive kind (← (arguments.extract (arguments.size - 2)).mapM inner)
   if let some behind ← unfoldProjInst? (← closed e) then return ← inner behind
   match info with
-  | .ctorInfo it => .con it.cidx <$> (arguments.extract it.numParams).mapM inner
+  | .ctorInfo it => .con it.cidx <$> (arguments.extract it.numParams).mapM (kept slots · (depth + 1))
   | .recInfo it => recursor slots it levels arguments depth
   | .inductInfo it => relation slots it levels arguments none
   | _ =>

@@ -22,6 +22,13 @@ structure Machine where
   /-- An atom was met while it was being solved. -/
   circular := false
   atoms : Std.HashMap (Nat × Array Value) Status := {}
+  /-- In a finite model: the calls that have been answered, and the atoms that are being solved. -/
+  answered : Std.HashMap (Nat × Array Value) Value := {}
+  active : List (Nat × Array Value) := []
+  /-- While a model is sought, its tables hold unknowns. These are their values so far. -/
+  cells : Array (Option Value) := #[]
+  /-- The first cell that was read and had no value. -/
+  blocked : Option Nat := none
 
 /-- It throws where there is no answer: the code is stuck, or the fuel is used up. -/
 abbrev RunM := ReaderT (Program × IO.Ref Machine) (EIO Unit)
@@ -136,6 +143,13 @@ structure Mode where
 
 private def deepestStack := 900
 
+/-- In a finite model, keeps the atoms that a search has proved, and if it is `complete` the others. -/
+private def remember (complete : Bool) : RunM Unit := do
+  if (← program).isFinite then update fun it =>
+    if !it.cells.isEmpty || it.active.length > 1 then it else
+    { it with answered := it.atoms.fold (init := it.answered) fun all key status =>
+      if complete || status matches .holds then all.insert key (.ofBool (status matches .holds)) else all }
+
 /-- Whether some option gives `wanted`. One that has no answer counts only if none does. -/
 @[specialize] private def seek (wanted : Bool) (options : List α) (test : α → RunM Bool) :
     RunM Bool := do
@@ -173,7 +187,14 @@ partial def run (stack : Nat) (env : Array Value) : Code → RunM Value
   | .not claim => return .ofBool !(← run stack env claim).isTrue
   | .all claims => return .ofBool !(← seek false claims fun it => (·.isTrue) <$> run stack env it)
   | .any claims => .ofBool <$> seek true claims.toList fun it => (·.isTrue) <$> run stack env it
-  | claim@(.some ..) =>
+  | .tabulate keys function => do
+    let function ← run stack env function
+    .table keys.pop <$> keys.mapM (apply stack function)
+  | claim@(.some shape body) => do
+    let { samples, isFinite, .. } ← program
+    if let (values, true) := samples[shape]! then
+      if isFinite then
+        return .ofBool (← seek true values.toList fun it => (·.isTrue) <$> run stack (env.push it) body)
     .ofBool <$> decide stack fun mode => solve mode env claim {} (settle mode · fun _ => pure true)
   | .stuck => throw ()
 
@@ -181,12 +202,29 @@ partial def enter (stack function : Nat) (arguments : Array Value) : RunM Value 
   spend
   if stack > deepestStack then throw ()
   let found := (← program).functions[function]!
-  if found.isInductive then .ofBool <$> decide stack (atom · function arguments)
-  else run (stack + 1) arguments found.body
+  if let some oracle := found.oracle then return .ofBool (oracle arguments)
+  let compute := if found.isInductive then .ofBool <$> decide stack (atom · function arguments)
+    else run (stack + 1) arguments found.body
+  unless found.isClaim && (← program).isFinite do return ← compute
+  let key := (function, arguments)
+  if let some known := (← machine).answered[key]? then return known
+  let active ← (← read).2.modifyGet fun it => (it.active, it)
+  -- An atom that needs itself under a quantifier, as `Acc` does on a cycle, has no such derivation.
+  if active.contains key then return .ofBool false
+  if found.isInductive then update ({ · with active := key :: active })
+  let value ← try compute finally update ({ · with active })
+  update fun it => if it.cells.isEmpty && (value.isTrue || active.isEmpty)
+    then { it with answered := it.answered.insert key value } else it
+  return value
 
 partial def apply (stack : Nat) (head argument : Value) : RunM Value := do
   match head with
-  | .table keys results => return results[(keys.idxOf? argument).getD keys.size]!
+  | .table keys results =>
+    let result := results.getD ((keys.idxOf? argument).getD keys.size) .erased
+    let .unknown cell := result | return result
+    if let some (some value) := (← machine).cells[cell]? then return value
+    update fun it => { it with blocked := it.blocked <|> some cell }
+    throw ()
   | .closure function given =>
     let given := given.push argument
     if given.size < (← program).functions[function]!.arity then return .closure function given
@@ -196,22 +234,23 @@ partial def apply (stack : Nat) (head argument : Value) : RunM Value := do
 
 /-- Searches ever deeper, and again while an atom that was assumed false turns out to hold. -/
 partial def decide (stack : Nat) (search : Mode → RunM Bool) : RunM Bool := do
-  let outer ← machine
+  let (cut, circular, atoms) ← (← read).2.modifyGet fun it => ((it.cut, it.circular, it.atoms), it)
   let isProved (_ : Nat × Array Value) (status : Status) := status matches .holds
   let rec deepen (depth : Nat) : RunM Bool := do
     update fun it => { it with cut := false, circular := false, atoms := it.atoms.filter isProved }
     let before := (← machine).atoms.size
-    if ← search { depth, stack := stack + 8 } then return true
+    if ← search { depth, stack := stack + 8 } then remember false; return true
     let after ← machine
     if after.cut then if depth > 40 then throw () else deepen (depth + 1 + depth / 2)
     else if after.circular && (after.atoms.filter isProved).size > before then deepen depth
-    else return false
+    else remember true; return false
   update ({ · with atoms := {} })
-  try deepen 3 finally
-    update ({ · with cut := outer.cut, circular := outer.circular, atoms := outer.atoms })
+  try deepen (if (← program).isFinite then 30 else 3) finally
+    update ({ · with cut, circular, atoms })
 
 partial def atom (mode : Mode) (function : Nat) (arguments : Array Value) : RunM Bool := do
   let key := (function, arguments)
+  if let some known := (← machine).answered[key]? then return known.isTrue
   match (← machine).atoms[key]? with
   | some .holds => return true
   | some .assumedFalse => update ({ · with circular := true }); return false
@@ -274,12 +313,13 @@ partial def call (mode : Mode) (function : Nat) (found : Function) (arguments : 
   if mode.stack > deepestStack then throw ()
   if arguments.all store.isGround then
     let arguments := arguments.map store.resolve
-    let holds ← if found.isInductive && mode.size.isNone then atom mode function arguments
+    let holds ← if found.isInductive && found.oracle.isNone && mode.size.isNone
+      then atom mode function arguments
       else (·.isTrue) <$> enter mode.stack function arguments
     return ← pure holds <&&> next store
   -- With finitely many atoms, a table of them ends every search.
   let samples := (← program).samples
-  let isFinite (number : Nat) := samples[store.unknowns[number]!.1]!.2
+  let isFinite (number : Nat) := found.oracle.isSome || samples[store.unknowns[number]!.1]!.2
   if mode.size.isNone && arguments.all fun it => (store.open? (!isFinite ·) it).isNone then
     let some number := arguments.findSome? (store.open? isFinite) | throw ()
     return ← label mode number store (wake mode · (call mode function found arguments · next))

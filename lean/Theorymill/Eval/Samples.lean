@@ -21,6 +21,13 @@ def shuffled (options : Array α) : RandomM (Array α) := do
     options := options.swapIfInBounds index (← below (index + 1))
   return options
 
+/-- The arguments at which a table has results. The last stands for all others. -/
+def keysOf (program : Program) (shape : Nat) : Array Value :=
+  let (keys, complete) := program.samples[shape]!
+  if complete then keys else (keys.take 8).push <| match keys.back? with
+    | some (.str _) => .str "?"
+    | last => last.getD .erased
+
 /-- Small numbers and few atoms, so that equal ones turn up often. -/
 partial def random (program : Program) (shape size : Nat) (depth := 0) : OptionT RandomM Value := do
   guard (depth < 24)
@@ -30,8 +37,7 @@ partial def random (program : Program) (shape size : Nat) (depth := 0) : OptionT
     return (← OptionT.mk (pick (if complete then values else values.take (size + 2)))).1
   | .opaque => failure
   | .function domain range =>
-    let (keys, complete) := program.samples[domain]!
-    let keys := if complete then keys.pop else keys.take 8
+    let keys := (keysOf program domain).pop
     return .table keys (← (Array.range (keys.size + 1)).mapM fun _ =>
       random program range (min size 2 + 1) (depth + 1))
   | .data constructors =>

@@ -69,9 +69,12 @@ private partial def render (e : Expr) (fixed : Nat) (groups : Array (String × S
     return (← ppExpr e).pretty 10000
   if let .forallE name domain body info := e then
     if fixed > 0 || !(← isProp domain) then
-      let type ← show' domain
+      -- A universe that no argument gives, as that of a category's arrows, must be written.
+      let given ← domain.getAppArgs.filterM fun it => return (← inferType it).isSort
+      let isHidden := info.isInstImplicit && domain.getAppFn.isConst && domain.getAppFn.constLevels!.length > max given.size 1
+      let type ← withOptions (·.setBool `pp.universes isHidden) (show' domain)
       let (left, right) := if info.isInstImplicit then ("[", s!"{type}]")
-        else if domain.isSort then (s!"\{{name}", s!" : {type}}") else (s!"({name}", s!" : {type})")
+        else if domain.isSort || info.isImplicit then (s!"\{{name}", s!" : {type}}") else (s!"({name}", s!" : {type})")
       let groups := match groups.back? with
         | some (names, same) => if same == right && !info.isInstImplicit
             then groups.pop.push (s!"{names} {name}", right) else groups.push (left, right)

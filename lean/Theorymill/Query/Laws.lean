@@ -1,0 +1,55 @@
+import Theorymill.Conjecture.Laws
+import Theorymill.Explore.Spelling
+import Theorymill.Query
+
+/-! The tested laws of a theory, as text, for the symbolic theorist. -/
+
+open Lean Meta Elab Theorymill.Conjecture
+
+namespace Theorymill.Laws
+
+/-- Whether the theory has axioms about a binary operation or is one type with its functions, which
+completion and the well-known forms of algebra serve better; and whether it has more to mine. -/
+private def character (own : Array ConstantInfo) : MetaM (Bool × Bool) := do
+  let env ← getEnv
+  if own.any (isAxiom env ·.name) then return (true, false)
+  let fields ← own.filterM fun it => pure (env.isProjectionFn it.name) <&&> Explore.isSetting (mkConst it.name.getPrefix)
+  let signed (it : ConstantInfo) (test : Nat → Expr → Bool) := forallTelescope it.type fun xs result =>
+    return test (xs.size - (← parameterCount it.type)) result
+  if ← fields.anyM (signed · fun arity result => result.isSort && !result.isProp && arity > 0) then return (false, true)
+  let relations ← own.filterM fun it => signed it (fun _ result => result.isProp || result.isConstOf ``Bool)
+    <&&> pure (!env.isProjectionFn it.name) <&&> notM (Explore.isSetting (mkConst it.name))
+  let types ← own.filterM fun it => pure (it matches .inductInfo _ && !it.type.getForallBody.isProp)
+    <&&> notM (Explore.isSetting (mkConst it.name))
+  if ← fields.anyM (isProp ·.type) then
+    let isBinary (it : ConstantInfo) := notM (isProp it.type) <&&> signed it fun arity result =>
+      arity > 1 && !result.isSort || [``Mul, ``Add, ``Max, ``Min].contains result.getAppFn.constName
+    let hasOperation ← fields.anyM isBinary
+    let mines := relations.size > (if hasOperation then 2 else 1) || !types.isEmpty
+    return (!mines || hasOperation, mines)
+  let isPlain := relations.isEmpty && types.size ≤ 1 && !own.any (·.type.getForallBody.isAppOf ``Option)
+  return (isPlain, !isPlain)
+
+private partial def written (law : Law) : TermElabM (Option Json) := do
+  let general ← observing? <| forallBoundedTelescope law.statement (some 1) fun xs body => do
+    guard (law.parameters == 1 && (← inferType xs[0]!).isSort)
+    Explore.generalize xs[0]! body
+  let some text ← Explore.spell (general.getD law.statement) (if general.isSome then 0 else law.parameters)
+    | return none
+  let fallbacks ← law.fallbacks.filterMapM written
+  return json% { statement: $text, cost: $(law.cost), level: $(law.level), corollary: $(law.isCorollary),
+                 form: $(law.form), fallbacks: $fallbacks }
+
+/-- The best `count` laws of `modules` that `effort` finds, or `null` for an algebraic theory. -/
+def laws : Query := fun _ arguments => do
+  let modules ← argument (Array String) arguments "modules"
+  let (effort, count) := (← argument Nat arguments "effort", ← argument Nat arguments "count")
+  Command.liftTermElabM <| withTheReader Core.Context ({ · with maxHeartbeats := 0 }) do
+    let own ← Explore.declarations (modules.map (·.toName))
+    let (algebra, mines) ← character own
+    unless mines do return .null
+    return json% { algebra: $algebra, laws: $(← ((← lawsOf own effort).take count).filterMapM written) }
+
+def queries : List (String × Query) := [("laws", laws)]
+
+end Theorymill.Laws

@@ -1,0 +1,1 @@
+"""The laws that `Theorymill/Conjecture/` mines: their wording, and the order of proposing them."""

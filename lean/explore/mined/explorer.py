@@ -1,0 +1,194 @@
+"""Proposes the mined laws of a theory in their order, as far as the run has not seen them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from lean.explore.agenda import Agenda
+from lean.explore.mined import wording
+from lean.explore.mined.findings import Finding, read_finding
+from lean.explore.progress import Level, Progress, Proposal
+from lean.explore.queries import Queries
+from lean.syntax.statement import Statement, freeze
+
+#: Effort, in millions of heartbeats, and how many laws are kept: for a first batch, and in full.
+_GLANCE, _SEARCH = (10, 6), (80, 100)
+#: The cost up to which a law of the first glance is trusted to be among the best.
+_SURE = 4
+#: Where the tiers end. Within one, the laws of earlier definitions come first.
+_TIERS = (30, 55, 80)
+_HEADLINES = 3
+#: Headlines are kept for the sessions, until the file has this many theorems.
+_KEPT_BACK = 36
+#: The cost from which a corollary is of low priority.
+_FILLER = 7
+
+
+def _ordered(laws: Sequence[Finding]) -> list[Finding]:
+    def key(at: int) -> tuple[int, int, bool, int]:
+        law = laws[at]
+        return sum(at >= end for end in _TIERS), law.level, law.is_corollary, at
+
+    return [laws[at] for at in sorted(range(len(laws)), key=key)]
+
+
+def _headlines(laws: Sequence[Finding]) -> list[Finding]:
+    """Laws of a famous kind, on different subjects, that tie most of the theory together."""
+
+    def merit(law: Finding) -> int:
+        return 2 * min(len(law.subjects), 3) + 2 * len(law.premises) - law.cost
+
+    famous = (it for it in laws if wording.form_of(it).is_famous and not it.is_corollary)
+    best: dict[frozenset[str], Finding] = {}
+    for law in sorted(famous, key=lambda it: (-merit(it), -it.level)):
+        best.setdefault(law.subjects, law)
+    return sorted([*best.values()][:_HEADLINES], key=lambda it: it.level)
+
+
+def _is_about_models(law: Finding) -> bool:
+    return any(it.role == "given" for it in law.nodes)
+
+
+def _helps(lemma: Finding, law: Finding) -> bool:
+    return lemma != law and not lemma.is_corollary and lemma.subjects <= law.subjects
+
+
+class Miner:
+    """What it keeps is a cache: its answers follow from the theory, the agenda and `Progress`."""
+
+    def __init__(self, queries: Queries, agenda: str, found: Mapping[str, Any]) -> None:
+        #: Whether the theory has axioms about operations too, whose laws are left to `Explorer`.
+        self.has_algebra: bool = found["algebra"]
+        self._queries = queries
+        self._agenda = Agenda(agenda)
+        self._first = self._read(found)
+        self._laws: list[Finding] | None = None
+        self._headlines: list[Finding] = []
+        self._mining = asyncio.Lock()
+        self._by_text = {law.statement: law for law in self._first}
+        self._names: dict[str, str] = {}
+        #: The statements that a theorem already gives.
+        self._settled: set[str] = set()
+
+    @classmethod
+    async def open(cls, queries: Queries, agenda: str) -> Miner | None:
+        """`None` for an algebraic theory, which is not mined."""
+        found = await queries.laws(*_GLANCE)
+        return None if found is None else cls(queries, agenda, found)
+
+    def _read(self, found: Mapping[str, Any]) -> list[Finding]:
+        laws = map(read_finding, found["laws"])
+        defines = ("predicate", "inductive")
+        return [
+            it for it in laws if not self.has_algebra or any(n.role in defines for n in it.nodes)
+        ]
+
+    async def _all(self) -> list[Finding]:
+        async with self._mining:
+            if self._laws is None:
+                laws = self._read(await self._queries.laws(*_SEARCH))
+                self._headlines = _headlines(laws[: _TIERS[1]])
+                self._by_text |= {it.statement: it for law in laws for it in (law, *law.fallbacks)}
+                self._laws = self._steered(_ordered(laws))
+            return self._laws
+
+    def _interest(self, law: Finding) -> int:
+        named = ((wording.word(it), wording.notation(it)) for it in law.nodes if it.is_own)
+        return self._agenda.score(named, wording.form_of(law).doc)
+
+    def _steered(self, laws: list[Finding]) -> list[Finding]:
+        """What the agenda asks for comes first, with the earlier laws that it may need."""
+        asked = [self._interest(law) for law in laws]
+
+        def interest(at: int) -> int:
+            later = range(at + 1, len(laws))
+            return max([asked[at], *(asked[it] for it in later if _helps(laws[at], laws[it]))])
+
+        return [laws[at] for at in sorted(range(len(laws)), key=lambda at: -interest(at))]
+
+    async def _is_new(self, law: Finding, progress: Progress) -> bool:
+        if law.statement not in self._settled:
+            frozen = await freeze(self._queries.pool, progress.prelude, law.statement)
+            if not isinstance(frozen, Statement) or frozen.restates:
+                self._settled.add(law.statement)
+        return law.statement not in self._settled
+
+    def _proposal(self, law: Finding, progress: Progress) -> Proposal:
+        if law.statement not in self._names:
+            taken = {*self._names.values(), *(it.name for it in progress.open)}
+            taken |= {name.rpartition(".")[2] for name, _, _ in progress.theorems}
+            self._names[law.statement] = next(it for it in wording.names(law) if it not in taken)
+        return Proposal(self._names[law.statement], law.statement, wording.form_of(law).doc)
+
+    async def _take(
+        self, laws: Iterable[Finding], progress: Progress, count: int
+    ) -> list[Proposal]:
+        tried = {*progress.closed, *(it.statement for it in progress.open)}
+        found: list[Proposal] = []
+        offered = set(tried)
+        for law in laws:
+            for each in law.fallbacks if law.statement in tried else (law,):
+                is_due = len(found) < count and each.statement not in offered
+                if is_due and await self._is_new(each, progress):
+                    found.append(self._proposal(each, progress))
+                    offered.add(each.statement)
+        return found
+
+    async def next_laws(self, progress: Progress, count: int, near: str = "") -> list[Proposal]:
+        """The best that have not been proposed. Those about the subjects of `near` come first."""
+        if not (progress.theorems or progress.open or progress.closed or self._agenda.text):
+            # A glance has too few models to test a law about given operations.
+            sure = (it for it in self._first if it.cost <= _SURE and not _is_about_models(it))
+            plain = (it for it in sure if not wording.form_of(it).is_famous)
+            if found := await self._take(_ordered([*plain]), progress, count):
+                return found
+        laws = await self._all()
+        if origin := self._by_text.get(near):
+            laws = sorted(laws, key=lambda it: not it.subjects & origin.subjects)
+        if len(progress.theorems) < _KEPT_BACK:
+            posed = {it.statement for it in progress.open}
+            rest = [it for it in laws if it not in self._headlines or it.statement in posed]
+            if found := await self._take(rest, progress, count):
+                return found
+        return await self._take(laws, progress, count)
+
+    async def states(self, statement: str) -> bool:
+        if statement not in self._by_text:
+            await self._all()
+        return statement in self._by_text
+
+    async def priorities(self, progress: Progress) -> dict[str, Level]:
+        posed = {it.name: law for it in progress.open if (law := self._by_text.get(it.statement))}
+        wanted = [*self._headlines, *filter(self._interest, posed.values())]
+        wanted += [it for law in wanted for it in law.fallbacks]
+
+        def level(law: Finding) -> Level:
+            if law in wanted or any(_helps(law, it) and law.cost <= it.cost for it in wanted):
+                return "high"
+            return "low" if law.is_corollary and law.cost >= _FILLER else "medium"
+
+        return {name: level(law) for name, law in posed.items()}
+
+    async def main_theorem(self, progress: Progress) -> Proposal | None:
+        """The first headline that has not been posed."""
+        await self._all()
+        tried = {*progress.closed, *(it.statement for it in progress.open)}
+        waiting = [it for it in self._headlines if it.statement not in tried]
+        return next(iter(await self._take(waiting, progress, 1)), None)
+
+    def plan(self, progress: Progress, statement: str) -> str:
+        law = self._by_text[statement]
+        steps = ["Prove the two directions one by one."] * (law.conclusion.head == "iff")
+        if derivations := [f"`{it.text}`" for it in law.premises if it.role == "inductive"]:
+            steps.append(f"Use induction on the derivation of {' or '.join(derivations)}.")
+        elif calls := dict.fromkeys(f"`{it.head}`" for it in law.nodes if it.role == "function"):
+            steps.append(f"Use induction along the recursion of {' or '.join(calls)}.")
+        else:
+            steps.append("Assume the hypotheses, and unfold the definitions.")
+        helping = {name for text, name in self._names.items() if _helps(self._by_text[text], law)}
+        proved = [name for name, _, _ in progress.theorems if name.rpartition(".")[2] in helping]
+        if proved:
+            steps.append(f"Earlier theorems on its subjects: `{'`, `'.join(proved[:12])}`.")
+        return "\n".join(steps)
