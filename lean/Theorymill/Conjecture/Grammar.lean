@@ -136,9 +136,10 @@ def costOfCorollary (grammar : Grammar) (law : Clause) : Nat :=
   let builders := terms.countP fun it => !it.arguments.isEmpty && signature[it].result != .prop
   let isChain := law.premises.size > 1 && builders == 0 && law.parts.all fun it => (signature.written it).size > 1
   let isComposition := law.premises.isEmpty && law.conclusion.isEq && !law.conclusion.arguments[0]!.any signature.isConstructor
-  grammar.weight law + if isChain then 6 else if isComposition then 1
+  let isSequent := law.premises.isEmpty && signature[law.conclusion].kind == .inductive && (grammar.loose law law.parts).isEmpty
+  grammar.weight law + if isChain then 6 else if isComposition || isSequent then 1
     else if law.premises.size > 1 && builders == 0 && law.conclusion != .absurd then 2 * law.premises.size
-    else if law.types.size == 1 && law.premises.size == 1 then 1 else 2 + min builders 1
+    else if law.types.size == 1 && law.premises.size == 1 || law.positive.conclusion == .absurd && law.premises.size > 1 then 0 else 2 + min builders 1
 
 /-- Whether `child` may be an argument of `parent`. -/
 def fits (grammar : Grammar) (parent child : Term) : Bool :=

@@ -14,6 +14,13 @@ private def asPremise (pattern : Clause) : Clause := { types := pattern.types, p
 /-- Whether its arguments are variables or constants. -/
 private def isPlain (atom : Term) : Bool := atom.arguments.all (·.arguments.isEmpty)
 
+/-- Whether one premise assumes what the other concludes, as in cut and substitution. -/
+private def isCut (signature : Signature) (clause : Clause) : Bool :=
+  let feeds (lemma user : Term) := lemma.head == user.head && lemma.arguments.all (·.isVar) && lemma.arguments.size > 1
+    && signature.isListing user.arguments[0]! && user.arguments[0]!.any (· == lemma.arguments.back!)
+    && (lemma.arguments.extract 1).all fun it => !user.arguments.contains it
+  clause.premises.size == 2 && (feeds clause.premises[0]! clause.premises[1]! || feeds clause.premises[1]! clause.premises[0]!)
+
 /-- The atoms that may be premises: of variables alone, and with one argument of some form. -/
 private def patterns : MineM (Array Clause × Array Clause) := do
   let grammar ← grammar
@@ -150,8 +157,8 @@ private def conclude (job : Job) (layers : Layers) (synonyms : Array Nat) (quota
     let rows ← (← ample.get).getDM (rowsFor { clause with types := job.types } thorough)
     ample.set rows
     -- Premises that are seldom met imply almost anything.
-    let passed ← pure (rows.size ≥ 30 || isAbstract || clause.premises.all (·.arguments.all (·.isVar)) && rows.size ≥ 8
-      || count == 1 && level == 0 && rows.size ≥ 8) <&&> holdsIn types rows claim
+    let passed ← pure (isAbstract || rows.size ≥ if count == 1 || isCut signature clause
+      || clause.premises.all (·.arguments.all (·.isVar)) then 8 else 30) <&&> holdsIn types rows claim
     let now ← IO.getNumHeartbeats
     limit.modify (· + (now - start))
     unless passed do return false
@@ -168,7 +175,8 @@ private def conclude (job : Job) (layers : Layers) (synonyms : Array Nat) (quota
       if isFlat a && (!a.isVar || level > 0) || level > 0 && !signature.isOwn a && a.arguments.size != 1 then return true
     else if signature[term].level == 0 && term.arguments.any (fun it => !it.isVar && (it.arguments.isEmpty || signature.isConstructor it)
         || it.arguments.size > 1 && signature[it].level == 0)
-        && !(signature[term].name == ``LT.lt && term.arguments[0]!.size == 1 && signature.isOwn term.arguments[1]!)
+        && !(signature[term].name == ``LT.lt && term.arguments[0]!.size == 1 && signature.isOwn term.arguments[1]!
+          && term.arguments[1]!.arguments.all (·.isVar))
       || signature[term].name == `even && !term.arguments.all signature.isOwn then return true
     if level == 0 && count ≤ 2 && entry.used ≤ inner && entry.used != 0 && entry.twice == 0
         && (term.isEq || term.arguments.all (·.isVar) && signature[term].name != ``LT.lt) then
@@ -176,6 +184,7 @@ private def conclude (job : Job) (layers : Layers) (synonyms : Array Nat) (quota
     if count == 0 || signature.isGraph term && (level > 0 || clause.premises.any (·.head == term.head)) || !isRelevant term entry.used || signature.unfolds term then return true
     if signature[term].name == ``LE.le && signature[term].level == 0 then
       if ← holdsIn types rows (.eq term.arguments[0]! term.arguments[1]!) then return true
+    if term.arguments.isEmpty && count > 1 && inner != 0 then return true
     if entry.used == 0 && level > 1 && term.arguments.size == 1 then return true
     let start ← IO.getNumHeartbeats
     if ← holdsIn types rows term then
@@ -213,7 +222,7 @@ private def conclude (job : Job) (layers : Layers) (synonyms : Array Nat) (quota
       if ← holdsIn wider rows claim then
         met := met.push atom
         if atom.arguments.size > 1 && count < 2 then discard (offer wider claim)
-      else if atom.arguments.size > 1 && count == 1 then options := options.push (wider, claim)
+      else if atom.arguments.size > 1 && count == 1 && clause.premises.all isPlain then options := options.push (wider, claim)
     for (first, index) in met.zipIdx do
       for second in met.extract (index + 1) do
         let isSquare := first.head == second.head || [first, second].all fun it => clause.premises.any (·.head == it.head)
@@ -255,6 +264,10 @@ private def successors (grammar : Grammar) (general formed : Array Clause) (clau
       let new := pattern.conclusion
       let isRepeat := premises.any (·.head == new.head)
       unless premises.all isPlain || isRepeat || isProperty new do continue
+      -- The rules say all about a constructor, unless they are those of a calculus.
+      let forms := premises[0]!.arguments.filter fun it => signature.isConstructor it && signature[it].level > 0
+      if isRepeat && !forms.isEmpty && (forms.any (·.arguments.size ∉ [1, 2]) || isGeneral new && !signature.rules.any fun rule =>
+        rule.premises.any fun it => it.head == new.head && it.arguments.any (·.head == forms[0]!.head)) then continue
       if isRepeat && (signature.isGraph new || !signature.isOwn new) || !(premises.push new).any signature.isOwn then continue
       for larger in joined clause pattern do
         let atom := larger.premises.back!
@@ -269,6 +282,29 @@ private def successors (grammar : Grammar) (general formed : Array Clause) (clau
       if about.size == 2 && about.any isProperty && !clause.isIndex index then found := found.push (doubled clause index)
   return found
 
+/-- Whether a relation passes through an operation, in one argument or in both. -/
+def congruences : MineM Unit := do
+  let grammar ← grammar
+  let signature := grammar.signature
+  for relation in grammar.predicates do
+    for builder in grammar.builders do
+      let (atom, form, count) := (relation.conclusion, builder.conclusion, relation.types.size)
+      let type := signature[form].result
+      unless signature.isOwn atom && signature[form].level > 0 && type.arguments.isEmpty && relation.types.count type == 2 do continue
+      if ← isLate then return
+      let through (arguments : Nat → Nat → Term) := atom.map fun index =>
+        if relation.types[index]! == type then form.map (arguments index) else .var index
+      let mut laws := #[]
+      for place in [0:builder.types.size] do
+        if builder.types[place]! == type then
+          let conclusion := through fun index hole => .var (if hole == place then index else count + hole)
+          laws := laws.push { types := relation.types ++ builder.types, premises := #[atom], conclusion : Clause }
+      if count == 2 && builder.types == relation.types then
+        let conclusion := through fun index hole => .var (index + 2 * hole)
+        laws := laws.push { types := relation.types ++ relation.types, premises := #[atom, atom.shift 2], conclusion }
+      for law in laws do
+        if !(← known).covers law && (← holds law.renumbered) then reap law
+
 def implications (quota : Nat) : MineM Unit := do
   let grammar ← grammar
   let signature := grammar.signature
@@ -277,7 +313,7 @@ def implications (quota : Nat) : MineM Unit := do
   let mut queue : Array (Array Job) := .replicate 13 #[]
   let mut seen : Std.HashSet UInt64 := {}
   let mut banks : Std.HashMap (Array Term × Nat) Layers := {}
-  let turn (clause : Clause) := grammar.length clause.premises - (clause.premises.size - 2)
+  let turn (clause : Clause) := if isCut signature clause then 4 else grammar.length clause.premises - (clause.premises.size - 2)
     + ((grammar.loose clause clause.premises).size - 3) / 2
     + (clause.premises.size > 1 && clause.premises.countP (!isPlain ·) == 1 && !clause.premises.any (·.arguments.any signature.isListing)).toNat
   let bare := general.filterMap fun it => if signature.isOwn it.conclusion && it.types.size ∈ [1, 2, 3]

@@ -26,6 +26,7 @@ structure Law where
 private def customaryNames (own : Array ConstantInfo) (things : Array Expr) : ReadM (Array (Array Name)) := do
   let mut named : Array (Nat × Name) := #[]
   for info in own do
+    if ← isInstance info.name <||> isInstance info.name.getPrefix then continue
     for (e, type) in (← uses things info.name).take 1 do
       let equations := (← attempt (getEqnsFor? info.name)).join.getD #[]
       let more ← if e.isConst then equations.mapM (do inferType <| ← mkConstWithLevelParams ·) else pure #[]

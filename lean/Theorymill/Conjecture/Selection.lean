@@ -70,7 +70,7 @@ def select (given : Known) (found : Array Clause) : MineM (Array Choice) := do
   for (_, law) in (found.map fun it => (grammar.weight it, it)).insertionSort (·.1 < ·.1) do
     if ← isLate then break
     if kept.covers law || given.yields law 1 then continue
-    if grammar.costOfCorollary law > dearestCorollary && kept.yields law 2 then continue
+    if !(law.conclusion matches .or ..) && grammar.costOfCorollary law > dearestCorollary && kept.yields law 2 then continue
     -- The smaller sets of plain premises have all been tried.
     let general ← if law.parts.all (·.arguments.all (·.isVar)) && !law.premises.isEmpty then pure law else generalized law
     if kept.covers general || general != law && given.yields general 1 then continue
@@ -84,6 +84,13 @@ def select (given : Known) (found : Array Clause) : MineM (Array Choice) := do
     let isRestated := isInversion && !(law.conclusion matches .iff _ (.or ..))
       || law.premises.isEmpty && (law.conclusion matches .ex _ (.and ..))
     let builders := terms.countP fun it => !it.arguments.isEmpty && signature[it].result != .prop
+    -- Progress and canonical forms are long for what they say.
+    let isTelling := (general.conclusion matches .or ..) && (topic signature law).size > 1 && !terms.any fun it =>
+      it.isEq && it.arguments.all (·.isVar) || !it.isVar && it.head ≥ Term.connectives && general.premises.any (·.head == it.head)
+        && general.conclusion.any (·.head == it.head)
+    let isBuilt (it : Term) := it.arguments.any fun part => signature.isConstructor part && signature[part].level > 0 && !part.arguments.isEmpty
+    let isContrived := general.premises.any isBuilt && (general.premises.size > 1 && !general.premises.all isBuilt
+      || general.premises.any fun it => isBuilt it && (signature.written it).size == 1)
     let isNarrow := law.halves.all fun it => (kept.clauses.getD it.conclusion.head #[]).size ≤ 24
     let steps := (if isNarrow then [2, 3] else [2]).find? (kept.yields law ·)
     let penalty := match steps with
@@ -92,10 +99,10 @@ def select (given : Known) (found : Array Clause) : MineM (Array Choice) := do
     kept := kept.add law
     if isClosed || isLibrary || isRestated then continue
     let cost := grammar.weight general + penalty + 2 * isInversion.toNat
-      - (if steps.isNone && builders == 0 && (topic signature law).size > 2 then 2 else 0)
+      + (if isContrived then 3 else 0) - (if builders == 0 && isTelling then 3 + penalty else 0)
     let halves := if law == general then #[] else
       (law.halves.map (·.renumbered)).filter fun it => !given.yields it 1 && !given.byInversion signature it
-    chosen := chosen.push { law, cost, isCorollary := steps.isSome, halves }
+    chosen := chosen.push { law, cost, isCorollary := steps.isSome && !isTelling, halves }
   let singles := chosen.map fun it => if it.law.conclusion matches .iff .. then {} else Known.add {} it.law
   let needed := chosen.zipIdx.filter fun (it, index) => !singles.zipIdx.any fun (other, later) => later > index && other.covers it.law
   -- Each further law about the same things costs more.
@@ -119,6 +126,7 @@ def mine (given : Known) (effort : Nat) (cancel : Option IO.CancelToken) : LabM 
     phase (effort / 6) equations
     phase (effort / 20) facts
     phase (effort / 8) derivable
+    phase (effort / 10) congruences
     phase (start + effort * 5 / 6 - (← IO.getNumHeartbeats) |>.max (effort / 3)) (implications (effort / 700))
     allow (effort * 2 / 5)
     select given (← harvest.get).found
