@@ -235,6 +235,7 @@ async def test_a_type_system_gets_its_metatheory_and_a_main_theorem(tmp_path, mo
     assert docs["`⟶*` is transitive."].name == "steps_trans"
     assert "Progress: if `t ∷ T`, then `Value t` or `∃ u, t ⟶ u`." in docs
     assert all(each.statement.startswith("∀") for each in found)
+    assert not any("Numeral t.succ.succ ↔" in each.statement for each in found)
     assert main.priority == "high" and "induction on the derivation" in plan.text
 
 

@@ -47,6 +47,15 @@ def _headlines(laws: Sequence[Finding]) -> list[Finding]:
     return sorted([*best.values()][:_HEADLINES], key=lambda it: it.level)
 
 
+def _peels(law: Finding) -> bool:
+    """Whether it is an equivalence that only takes constructors off under a property."""
+    if law.conclusion.head != "iff" or any(it.role == "function" for it in law.nodes):
+        return False
+    sides = law.conclusion.parts
+    is_built = any(part.role == "constructor" for it in sides for part in it.parts)
+    return is_built and all(len(it.parts) == 1 for it in sides)
+
+
 def _is_about_models(law: Finding) -> bool:
     return any(it.role == "given" for it in law.nodes)
 
@@ -79,7 +88,7 @@ class Miner:
         return None if found is None else cls(queries, agenda, found)
 
     def _read(self, found: Mapping[str, Any]) -> list[Finding]:
-        laws = map(read_finding, found["laws"])
+        laws = (it for it in map(read_finding, found["laws"]) if not _peels(it))
         defines = ("predicate", "inductive")
         return [
             it for it in laws if not self.has_algebra or any(n.role in defines for n in it.nodes)
