@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from lean.prover.first_order import terms
 from lean.prover.first_order.strategies import Sequent
 from lean.prover.first_order.terms import EQ, PROP
 from lean.prover.first_order.vocabulary import Premise, Vocabulary
-from lean.prover.first_order.writing import indented
 from lean.runtime.check import Check
 from lean.runtime.pool import Answer, Pool
 from lean.syntax.challenge import Prelude
@@ -38,41 +36,6 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Move:
-    """A tactic that leaves other goals."""
-
-    tactic: str
-    alternatives: tuple[str, ...] = ()
-    #: The variables that an induction may generalize.
-    others: tuple[str, ...] = ()
-
-    @staticmethod
-    def from_json(value: Mapping[str, Any]) -> Move:
-        return Move(value["tactic"], tuple(value["alternatives"]), tuple(value["others"]))
-
-    @property
-    def text(self) -> str:
-        """With its goals left open."""
-        return "\n".join(self.filled([["?_"]] * len(self.alternatives)))
-
-    def filled(self, proofs: Sequence[Sequence[str]]) -> list[str]:
-        lines = self.tactic.split("\n")
-        lines[0] += f" generalizing {' '.join(self.others)}" if self.others else ""
-        if self.alternatives:
-            lines[0] += " with"
-            for alternative, proof in zip(self.alternatives, proofs, strict=True):
-                short = len(proof) == 1 and len(alternative + proof[0]) < 90
-                lines += [f"{alternative} => {proof[0]}"] if short else [f"{alternative} =>"]
-                lines += [] if short else indented(proof)
-        elif len(proofs) == 1:
-            lines += proofs[0]
-        else:
-            for proof in proofs:
-                lines += [f"· {proof[0]}", *indented(proof[1:])]
-        return lines
-
-
-@dataclass(frozen=True)
 class Goal:
     #: The tactics that name and introduce things. All else describes the goal after them.
     opening: tuple[str, ...]
@@ -82,13 +45,8 @@ class Goal:
     target: str
     locals: tuple[str, ...]
     sequent: Sequent
-    #: The user's definitions that the goal reaches.
-    definitions: tuple[str, ...]
-    #: The class projections behind the user's notation in the goal.
-    notations: tuple[str, ...]
-    safe: Move | None
-    inductions: tuple[Move, ...]
-    splits: tuple[Move, ...]
+    #: A tactic that loses nothing, such as `constructor`.
+    safe: str | None
 
 
 def _spelled_out(vocabulary: Vocabulary, premises: list[Premise]) -> list[Premise]:
@@ -146,9 +104,5 @@ class Text:
             found["target"],
             tuple(found["locals"]),
             Sequent(vocabulary, premises + _spelled_out(vocabulary, premises), formula),
-            tuple(found["definitions"]),
-            tuple(found["notations"]),
-            found["safe"] and Move.from_json(found["safe"]),
-            tuple(map(Move.from_json, found["inductions"])),
-            tuple(map(Move.from_json, found["splits"])),
+            found["safe"],
         )

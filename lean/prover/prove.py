@@ -23,7 +23,12 @@ Effort = Literal["step", "quick", "normal", "high", "max"]
 _LEVELS = {"step": 0, "quick": 1, "normal": 2, "high": 3, "max": 4}
 #: For each level: the sizes of the models that are looked for, and the seconds for that.
 _MODELS = ((range(1, 4), 0.15), (range(3, 7), 1.5), (range(5, 10), 4.0), (range(6, 13), 60.0))
-_TRIES = (120, 1500)
+#: For each level: the thousands of heartbeats for testing the statement on examples.
+_TESTING = (200, 1000, 4000, 100_000)
+#: The same for proving that it fails at the values, beyond the tests.
+_DISPROVING = (4000, 10_000, 20_000, 200_000)
+#: `grind` may take another path than in the search, where it is close to its limits.
+_PATIENT_GRIND = "grind (splits := 40) (ematch := 10) (gen := 12) ["
 _BLANK = ":= by\n  sorry"
 
 
@@ -78,23 +83,27 @@ class _Attempt:
         self._place = place
         self._blank = blank
         self._say = say
-        self._search = Search(blank.text, blank.found["holes"][0][0][0], say)
+        abstract = place.found["abstract"]
+        self._search = Search(blank.text, blank.found["holes"][0][0][0], say, abstract)
         sketched = place.proof.replace(":=", "").split() not in (["sorry"], ["by", "sorry"])
         holes = sorted({tuple(span): term for span, term in place.found["holes"]}.items())
         self._sketch = [
-            (span, term, Search(place.through, span[0], say)) for span, term in holes if sketched
+            (span, term, Search(place.through, span[0], say, abstract))
+            for span, term in holes
+            if sketched
         ]
         self._recipe: Recipe | None = None
 
     async def run(self, effort: Effort, refute: bool) -> Finding | None:
         if effort == "step":
             return await self._proved(await self._search.one_step())
-        for level in range(_LEVELS[effort]):
-            found = await self._by_values(level) if refute and level in (0, 2) else None
+        last = _LEVELS[effort] - 1
+        for level in range(last + 1):
+            found = await self._by_values(last) if refute and level == 0 else None
             # Small models are exhausted at once, where a search for a false goal's proof is not.
             found = found or (await self._by_model(level) if refute else None)
             found = found or await self._fill_sketch(level)
-            found = found or await self._proved(await self._search.run(level))
+            found = found or await self._proved(await self._search.run(level, last))
             if refute:
                 found = found or await self._by_contradiction(level)
             if found:
@@ -119,16 +128,17 @@ class _Attempt:
         if not lines:
             return None
         term, tactic = _by(lines), ":= by\n" + "\n".join(indented(lines))
-        return await self._replaced(term) or (
-            await self._replaced(tactic) if term != tactic else None
-        )
+        for proof in dict.fromkeys((term, tactic, tactic.replace("grind [", _PATIENT_GRIND))):
+            if found := await self._replaced(proof):
+                return found
+        return None
 
     async def _fill_sketch(self, level: int) -> Finding | None:
         """Keep a partial proof, and close each of its `sorry`s."""
         place = self._place
         proof, at = "", place.found["proof"][0]
         for (start, stop), is_term, search in self._sketch:
-            if not (lines := await search.run(level)):
+            if not (lines := await search.run(level, level)):
                 return None
             column = len(place.between(0, start).rpartition("\n")[2]) + 4 * is_term
             block = ("\n" + " " * column).join(lines)
@@ -139,15 +149,21 @@ class _Attempt:
         return await self._replaced(proof + place.between(at, place.found["proof"][1]))
 
     async def _by_values(self, level: int) -> Finding | None:
-        theorem, tries = self._place.theorem, _TRIES[level > 0]
-        found = (await self._blank.text.ask("refute", theorem=theorem, tries=tries)).value
-        if not found:
+        if self._place.found["abstract"]:
             return None
-        self._recipe = found["recipe"] and Recipe(found["recipe"])
-        term = found["counterexample"]
-        return await self._refuted([f"exact {term}"]) if term else None
+        limits = {"testing": _TESTING[level], "heartbeats": _TESTING[level] + _DISPROVING[level]}
+        answer = await self._blank.text.ask(
+            "refute", theorem=self._place.theorem, level=0, **limits
+        )
+        for note in answer.value["notes"][:1] if answer.value else ():
+            self._say(note)
+        lines = answer.value and answer.value["lines"]
+        return await self._refuted(lines) if lines else None
 
     async def _by_model(self, level: int) -> Finding | None:
+        if level == 0:
+            found = (await self._blank.text.ask("recipe", theorem=self._place.theorem)).value
+            self._recipe = Recipe(found) if found else None
         if not (self._recipe and self._recipe.applies):
             return None
         sizes, seconds = _MODELS[level]
@@ -163,8 +179,13 @@ class _Attempt:
         selection = replace(text.selection, without=(*text.selection.without, self._place.theorem))
         source = f"{text.source}\n{self._disproof(['sorry'])}"
         hole = len(source.encode()) - len("sorry")
-        search = Search(replace(text, source=source + "\n", selection=selection), hole, _ignore)
-        lines = await search.run(0, depth=0)
+        search = Search(
+            replace(text, source=source + "\n", selection=selection),
+            hole,
+            _ignore,
+            self._place.found["abstract"],
+        )
+        lines = await search.run(0, 0, depth=0)
         return await self._refuted(lines) if lines else None
 
     def _disproof(self, lines: list[str]) -> str:

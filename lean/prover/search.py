@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from lean.prover import tactics
+from lean.prover import citing
 from lean.prover.budget import searched
+from lean.prover.case_splits import applications, case_splits
+from lean.prover.citing import Tactic
 from lean.prover.first_order import strategies
 from lean.prover.first_order.layout import Layout, lay_out
 from lean.prover.first_order.strategies import Derivation, Schedule
 from lean.prover.first_order.writing import Unwritable, Writer, indented
-from lean.prover.goal import Goal, Move, Route, Text
-from lean.prover.speculation import applications, case_splits, generalizations, measurements
-from lean.prover.tactics import Tactic
+from lean.prover.goal import Goal, Route, Text
+from lean.syntax.tokens import words
 
 #: The seconds that each level may spend, as the searches count them rather than by the clock.
 ALLOWANCE = (1.5, 4.0, 15.0, 150.0)
 _SCALE = (1, 1, 3, 30)
+#: The same for the search in Lean, in thousands of heartbeats.
+_HEARTBEATS = (12_000, 80_000, 300_000, 3_000_000)
+_LIBRARY_LEVEL = 2
 _QUERY_COST = 0.02
-#: A goal inside an induction or a case gets this share of a whole theorem's search.
+#: A case gets this share of a whole theorem's search.
 _INNER_SHARE = 0.3
 _WRITTEN_HEARTBEATS = 100_000
 _LONG_PROOF = 6
@@ -41,13 +43,24 @@ def _write(
         return None
 
 
+def _opened(goal: Goal, proof: list[str]) -> list[str]:
+    """After the goal's opening, less a `rename_i` whose names nothing uses."""
+    used = set(words("\n".join(proof)))
+    idle = [it for it in goal.opening if it.startswith("rename_i") and not used & set(words(it))]
+    return [*(it for it in goal.opening if it not in idle), *proof]
+
+
 class Search:
     """What it has found or tried stays known from one level to the next."""
 
-    def __init__(self, text: Text, hole: int, say: Callable[[str], object]) -> None:
+    def __init__(
+        self, text: Text, hole: int, say: Callable[[str], object], abstract: bool = True
+    ) -> None:
+        """An `abstract` goal is about operations and their laws, and about no data."""
         self._text = text
         self._hole = hole
         self._say = say
+        self._abstract = abstract
         self._goals: dict[Route, Goal | int | None] = {}
         self._proofs: dict[Route, list[str]] = {}
         self._tried: set[tuple[Route, object]] = set()
@@ -56,10 +69,38 @@ class Search:
     async def one_step(self) -> list[str] | None:
         return await self._one_step(())
 
-    async def run(self, level: int, depth: int | None = None) -> list[str] | None:
-        """`depth` bounds how many inductions and case splits are nested."""
+    async def run(self, level: int, last: int, depth: int | None = None) -> list[str] | None:
+        """One level of those up to `last`. `depth` bounds the nesting of first-order splits."""
         self._left = ALLOWANCE[level]
-        return await self._solve((), level, level + 2 if depth is None else depth, inner=False)
+        # The search in Lean goes through the levels by itself, and keeps its lemmas.
+        proof = None if self._abstract else await self._in_lean((), last)
+        proof = proof or await self._solve((), level, level + 2 if depth is None else depth, False)
+        if not proof and level in (0, last):
+            proof = await self._in_lean((), level if self._abstract else last)
+        return proof or (await self._from_library() if level == _LIBRARY_LEVEL else None)
+
+    async def _in_lean(self, route: Route, level: int, share: float = 1.0) -> list[str] | None:
+        """The search of `Theorymill/Search/`, on Lean's own terms."""
+        if (route, level) in self._tried:
+            return None
+        self._tried.add((route, level))
+        heartbeats = int(_HEARTBEATS[level] * share)
+        answer = await self._text.ask(
+            "prove", hole=self._hole, path=route, level=level, heartbeats=heartbeats
+        )
+        for note in answer.value["notes"] if answer.value else [answer.check.complaint]:
+            self._say(note)
+        lines: list[str] | None = answer.value and answer.value["lines"]
+        return lines
+
+    async def _from_library(self) -> list[str] | None:
+        goal = await self._goal(())
+        if not isinstance(goal, Goal):
+            return None
+        found = await self._first(goal, [Tactic("exact?", (), 100_000)])
+        lines = citing.suggestion(found["said"]) if found else []
+        proof = await self._accepted(goal, [Tactic(line, (), 20_000) for line in lines])
+        return proof and _opened(goal, proof)
 
     async def _one_step(self, route: Route) -> list[str] | None:
         self._left = ALLOWANCE[0]
@@ -67,8 +108,8 @@ class Search:
         if not isinstance(goal, Goal):
             return None
         proof = await self._first_order(goal, strategies.ONE_STEP, 1)
-        proof = proof or await self._close(goal, tactics.one_step(goal))
-        return proof and [*goal.opening, *proof]
+        proof = proof or await self._accepted(goal, list(citing.one_step(goal)))
+        return proof and _opened(goal, proof)
 
     async def _goal(self, route: Route) -> Goal | int | None:
         if route not in self._goals:
@@ -83,110 +124,44 @@ class Search:
             proof = await self._attack(goal, level, depth, inner)
             if proof is None:
                 return None
-            self._proofs[route] = [*goal.opening, *proof]
+            self._proofs[route] = _opened(goal, proof)
         return self._proofs[route]
 
     async def _attack(self, goal: Goal, level: int, depth: int, inner: bool) -> list[str] | None:
         scale = _SCALE[level] * (_INNER_SHARE if inner else 1.0)
-        computes = tactics.computes(goal)
-        quick = strategies.QUICK_ON_DATA if computes else strategies.QUICK
+        quick = strategies.QUICK if self._abstract else strategies.QUICK_ON_DATA
         if proof := await self._first_order(goal, quick[:1] if goal.safe else quick, 1):
             return proof
-        if proof := await self._close(goal, tactics.portfolio(goal, 0)):
-            return proof
         if goal.safe:
-            proof = await self._move(goal, goal.safe, level, depth, inner)
-            # The halves of an equivalence may need each other in the induction hypothesis.
-            if not proof and goal.safe.tactic == "constructor" and goal.inductions and not inner:
-                proof = await self._take_apart(goal, level, depth, inner)
             # An equation between sets may follow from theorems without a look at the elements.
-            proof = proof or await self._first_order(goal, quick, 1)
-            return proof or await self._close(goal, tactics.portfolio(goal, level))
-        proof = None
-        if level and not computes:
-            proof = await self._first_order(goal, strategies.THOROUGH, scale)
-        elif level and not inner:
-            proof = await self._first_order(goal, strategies.THOROUGH_ON_DATA[:1], scale)
-        harder = [it for each in range(1, level + 1) for it in tactics.portfolio(goal, each)]
-        if not proof and not goal.inductions:
-            proof = await self._close(goal, harder)
-        if not proof and depth:
-            proof = await self._take_apart(goal, level, depth, inner)
-        if not proof and level and computes:
-            proof = await self._close(goal, harder)
-            proof = proof or await self._first_order(goal, strategies.THOROUGH_ON_DATA, scale)
+            proof = await self._move(goal, goal.safe, level, depth, inner)
+            return proof or await self._first_order(goal, quick, 1)
+        if level:
+            thorough = strategies.THOROUGH if self._abstract else strategies.THOROUGH_ON_DATA
+            proof = await self._first_order(goal, thorough, scale)
+        # Of several cases, Lean may be better at some.
+        if not proof and level and self._abstract and len(goal.route) > len(goal.opening):
+            self._left -= ALLOWANCE[0] / 10
+            proof = await self._in_lean(goal.route, 0, _INNER_SHARE)
+        moves = [*case_splits(goal)[: 2 if inner else 3 * level], *applications(goal) * (not inner)]
+        for move in moves if level and depth else ():
+            proof = proof or await self._move(goal, move, level, depth - 1, True)
         return proof
 
-    async def _take_apart(
-        self, goal: Goal, level: int, depth: int, inner: bool
-    ) -> list[str] | None:
-        moves: Sequence[Move]
-        if inner:
-            nested = goal.inductions[: max(0, level - 1)]
-            moves = [*goal.splits[: level + 1], *case_splits(goal)[:2], *nested]
-        elif level:
-            moves = [*goal.inductions[: 3 * level], *goal.splits[:3]]
-            moves += [*case_splits(goal)[: 3 * level], *applications(goal)]
-        else:
-            moves = goal.inductions[:2] or goal.splits[:1]
-        for lemma in generalizations(goal, shared=True)[:level] if inner else ():
-            if proof := await self._with_lemma(goal, *lemma, depth):
-                return proof
-        if level and goal.inductions and not inner:
-            # A glance at each way comes before the depths of the likeliest.
-            glances = [(it, 0) for it in goal.inductions[2:7]]
-            for move, splits in [*glances, *((it, 1) for it in measurements(goal))]:
-                if proof := await self._move(goal, move, 0, splits, True):
-                    return proof
-        for move in moves:
-            # A split of a finite type cannot go on for ever.
-            finite = not goal.inductions and move.alternatives
-            if proof := await self._move(goal, move, level, depth - (not finite), True):
-                return proof
-        for lemma in generalizations(goal, shared=False)[:level] if inner else ():
-            if proof := await self._with_lemma(goal, *lemma, depth):
-                return proof
-        return None
-
     async def _move(
-        self, goal: Goal, move: Move, level: int, depth: int, inner: bool
+        self, goal: Goal, move: str, level: int, depth: int, inner: bool
     ) -> list[str] | None:
-        first = await self._goal((*goal.route, (move.text, 0))) if self._left > 0 else None
+        first = await self._goal((*goal.route, (move, 0))) if self._left > 0 else None
         if first is None:
             return None
-        proofs = []
-        for index in range(first.count if isinstance(first, Goal) else 0):
-            proof = await self._solve((*goal.route, (move.text, index)), level, depth, inner)
+        lines, count = [move], first.count if isinstance(first, Goal) else 0
+        for index in range(count):
+            proof = await self._solve((*goal.route, (move, index)), level, depth, inner)
             if proof is None:
-                self._say(f"`{move.tactic}`: case {index + 1} stays open")
+                self._say(f"`{move}`: case {index + 1} stays open")
                 return None
-            proofs.append(proof)
-        return await self._tidy(goal, move, proofs)
-
-    async def _tidy(self, goal: Goal, move: Move, proofs: list[list[str]]) -> list[str]:
-        """Drops a generalization that was not needed, and proves like cases at once."""
-        options = []
-        if len(proofs) > 1 and all(it == proofs[0] and len(it) == 1 for it in proofs):
-            options.append([f"{move.tactic} <;> {proofs[0][0]}"])
-        if move.others:
-            given = re.compile(
-                rf"\b(ih\w*)(?: (?:{'|'.join(map(re.escape, move.others))})(?![\w.]))+"
-            )
-            fixed = [[given.sub(r"\1", line) for line in proof] for proof in proofs]
-            fixed = [[re.sub(r"\((ih\w*)\)", r"\1", line) for line in proof] for proof in fixed]
-            options.append(replace(move, others=()).filled(fixed))
-        found = await self._first(goal, [Tactic("\n".join(it), (), 20_000) for it in options])
-        return options[found["index"]] if found else move.filled(proofs)
-
-    async def _with_lemma(
-        self, goal: Goal, name: str, statement: str, depth: int
-    ) -> list[str] | None:
-        """Prove the goal from a more general statement, and that by an induction of its own."""
-        stated = f"have {name} : {statement} := ?_"
-        self._say(f"`{goal.target}`: guessing `{statement}`")
-        rest = await self._solve((*goal.route, (stated, 0)), 0, 0, True)
-        proof = rest and await self._solve((*goal.route, (stated, 1)), 0, depth, False)
-        return proof and [f"have {name} : {statement} := by", *indented(proof), *(rest or ())]
+            lines += proof if count == 1 else [f"· {proof[0]}", *indented(proof[1:])]
+        return lines
 
     def _is_new(self, goal: Goal, attempt: object) -> bool:
         new = (goal.route, attempt) not in self._tried and self._left > 0
@@ -219,19 +194,10 @@ class Search:
         cited = list(dict.fromkeys(use.clause.premise for use in uses if use.clause.premise))
         unfolds = any(premise.kind == "definition" for premise in cited)
         options = [Tactic("\n".join(script), (), _WRITTEN_HEARTBEATS) for script in scripts]
-        hints = tuple(dict.fromkeys(tactics.hint(goal, premise) for premise in cited))
+        hints = tuple(dict.fromkeys(citing.hint(goal, premise) for premise in cited))
         if len(scripts[0]) > (1 if unfolds else _LONG_PROOF) and not any(it.have for it in hints):
             options.insert(0, Tactic("simp only{}", hints, 2000))
         return await self._accepted(goal, options)
-
-    async def _close(self, goal: Goal, options: Iterable[Tactic]) -> list[str] | None:
-        new = [tactic for tactic in options if self._is_new(goal, tactic)]
-        proof = await self._accepted(goal, new)
-        self._left -= 0 if proof else sum(tactic.cost for tactic in new)
-        if new:
-            tried = ", ".join(dict.fromkeys(it.template.split("{")[0].split()[0] for it in new))
-            self._say(f"`{goal.target}`: " + (f"`{proof[-1]}`" if proof else f"not by {tried}"))
-        return proof
 
     async def _first(self, goal: Goal, options: Sequence[Tactic]) -> dict[str, Any] | None:
         if not options:
@@ -246,9 +212,6 @@ class Search:
         if not (found := await self._first(goal, options)):
             return None
         tactic: Tactic = options[found["index"]]
-        if tactic.template == "exact?":
-            lines = tactics.suggestion(found["said"])
-            return await self._accepted(goal, [Tactic(line, (), 20_000) for line in lines])
         unused = [it for it in tactic.hints if it.declaration not in ("", *found["used"])]
         shorter = [tactic.without(tactic.hints), tactic.without(unused)]
         shorter = [each for each in shorter if each != tactic]

@@ -1,6 +1,7 @@
-import Theorymill.Auto.Refute
+import Theorymill.Auto.Recipe
 import Theorymill.Holes
 import Theorymill.Query
+import Theorymill.Search.Refute
 
 /-! A theorem's goal and premises, for the symbolic prover. A goal is named by a `sorry` of the
 source and a path from it: tactics, each with the index of the goal to go on with. -/
@@ -9,7 +10,7 @@ open Lean Elab Meta
 
 namespace Theorymill.Goal
 
-open FirstOrder
+open FirstOrder Search
 
 private def constantNamed (source : Elaborated) (name : String) : CoreM ConstantInfo := do
   let some info := (newConstants source.start.env (← getEnv)).find? (·.name.toString == name)
@@ -22,6 +23,13 @@ private def span (stx : Syntax) : Nat × Nat :=
 /-- The least levels at which the types of `info` are types rather than propositions. -/
 private def leastLevels (info : ConstantInfo) : List Nat :=
   info.levelParams.map fun u => if (info.type.find? (· == .sort (.param u))).isSome then 1 else 0
+
+/-- Whether it speaks of operations and laws alone, and of no data or derivations. -/
+private def isAbstract (env : Environment) (statement : Expr) : Bool :=
+  let mentioned := statement.getUsedConstants
+  (reachable env mentioned ++ mentioned).all fun name => !(isInductiveCore env name) || isClass env name
+    || isStructure env name && (isOwn env name || [``And, ``Iff].contains name)
+    || [``Eq, ``Or, ``Exists, ``True, ``False].contains name
 
 /-- Where a theorem's proof and its holes stand in the source, in bytes. -/
 def locate : Query := fun source arguments => Command.liftCoreM do
@@ -44,23 +52,8 @@ def locate : Query := fun source arguments => Command.liftCoreM do
     ("name", (if inside.isPrefixOf name then name.replacePrefix inside .anonymous
       else `_root_ ++ name).toString),
     ("private", isPrivateName info.name), ("levels", toJson (leastLevels info)),
+    ("abstract", isAbstract (← getEnv) info.type),
     ("permitted", toJson ((selection.permits (← getEnv) info.name).run' {}).run)]
-
-private def runTactic (goal : MVarId) (text : String) : TermElabM (List MVarId) := do
-  let stx ← ofExcept (Parser.runParserCategory (← getEnv) `tactic s!"(\n{text})")
-  let goals ← Term.withoutErrToSorry <| Tactic.run goal <| Tactic.withoutRecover do
-    Tactic.evalTactic stx
-    Term.synthesizeSyntheticMVarsNoPostponing
-  if (← Core.getMessageLog).hasErrors then throwError "The tactic failed."
-  return goals
-
-/-- `none` if `action` fails or takes more than `heartbeats`. Nothing that it does is kept. -/
-private def bounded (heartbeats : Nat) (action : TermElabM α) : TermElabM (Option α) := do
-  let before ← Term.saveState
-  let result ← withTheReader Core.Context ({ · with maxHeartbeats := heartbeats * 1000 }) <|
-    withCurrHeartbeats <| tryCatchRuntimeEx (some <$> action) fun _ => pure none
-  before.restore
-  return result
 
 /-- Run `action` on the goals at the end of the path. The answer is `null` if the path fails. -/
 private def atGoal (action : Json → List MVarId → TermElabM Json) : Query := fun source arguments =>
@@ -74,7 +67,7 @@ private def atGoal (action : Json → List MVarId → TermElabM Json) : Query :=
     setNGen { namePrefix := `_symbolic }
     withTheReader Core.Context ({ · with options, currNamespace, openDecls }) do
       Term.withDeclName `_symbolic do
-        toJson <$> bounded 200000 do
+        toJson <$> bounded 0 do
           -- The hole itself was closed by its `sorry`, perhaps with a delay.
           let mut goals := [← hole.goal.withContext do
             return (← mkFreshExprSyntheticOpaqueMVar (← hole.goal.getType)).mvarId!]
@@ -83,26 +76,42 @@ private def atGoal (action : Json → List MVarId → TermElabM Json) : Query :=
             if goals.isEmpty then return Json.mkObj [("count", 0)]
           action arguments goals
 
-/-- The first goal after its opening tactics: in first-order form, with premises and moves. -/
+/-- A step that loses nothing, and of which each goal is first-order if this one is. -/
+private def safe (goal : MVarId) : SearchM (Option Move) := goal.withContext do
+  if let some move ← introduction goal then return move
+  for h in ← hypotheses do
+    let type ← unfolded h.type
+    if type.isAppOf ``Or then return some { tactic := s!"rcases {h.userName} with {h.userName} | {h.userName}" }
+    if let some move ← destruction h then return move
+  division goal
+
+/-- The first goal after its opening tactics, in first-order form and with its premises. -/
 def goal : Query := atGoal fun arguments goals => do
   let selection ← argument Selection arguments "selection"
-  let opening ← Moves.opening goals.head!
-  let goal ← opening.foldlM (init := goals.head!) fun goal text =>
-    return (← runTactic goal text).head!
-  goal.withContext do
-    let target ← instantiateMVars (← goal.getType)
-    let (inductions, splits) ← Moves.inductions goal
+  let mut (goal, opening) := (goals.head!, #[])
+  for step in [namingAll, (introduction · false)] do
+    let some move ← step goal | continue
+    (goal, opening) := ((← runTactic goal move.tactic).head!, opening.push move.tactic)
+  let (safe, _) ← (safe goal).go selection 0 1000
+  let opened := goal
+  opened.withContext do
+    let target ← instantiateMVars (← opened.getType)
     let read : M _ := do
       let formula ← attempt (formula target)
-      let (premises, definitions) ← premises target selection
-      return [("formula", toJson formula), ("premises", toJson premises),
-        ("definitions", toJson (← definitions.mapM (shortName ·))), ("vocabulary", ← vocabulary)]
+      let (premises, _) ← premises target selection
+      return [("formula", toJson formula), ("premises", toJson premises), ("vocabulary", ← vocabulary)]
     return Json.mkObj <| (← read.go) ++ [
       ("count", toJson goals.length), ("opening", toJson opening),
-      ("target", toJson (← display target)), ("safe", toJson (← Moves.safe goal)),
-      ("locals", toJson ((← visibleLocals).map (·.userName.toString))),
-      ("notations", toJson (← (← Moves.notations goal).mapM (shortName ·))),
-      ("inductions", toJson inductions), ("splits", toJson splits)]
+      ("target", toJson (← display target)), ("safe", toJson (safe.map (·.tactic))),
+      ("locals", toJson ((← visibleLocals).map (·.userName.toString)))]
+
+private def searching (arguments : Json) (action : OptionT SearchM Proof) : TermElabM Json := do
+  let (proof, notes) ← action.run.go (← argument Selection arguments "selection")
+    (← argument Nat arguments "level") (← argument Nat arguments "heartbeats")
+  return Json.mkObj [("lines", toJson (proof.map (·.lines))), ("notes", toJson notes)]
+
+/-- The lines of a proof of the goal, if the search finds one, and what it tried. -/
+def prove : Query := atGoal fun arguments goals => searching arguments (search goals.head!)
 
 /-- The first of the tactics that closes the goal, what it said, and the constants it used. -/
 def close : Query := atGoal fun arguments goals => do
@@ -114,28 +123,29 @@ def close : Query := atGoal fun arguments goals => do
     let found ← bounded heartbeats do
       guard (← runTactic goal tactic).isEmpty
       let proof ← instantiateMVars (.mvar goal)
-      let env ← getEnv
-      -- `grind` and `omega` keep their work in lemmas of their own.
-      let used := proof.getUsedConstants.flatMap fun name => #[name] ++
-        if before.contains name then #[] else ((env.find? name).map
-          (·.getUsedConstantsAsSet.toArray)).getD #[]
-      guard (!proof.hasExprMVar && ((used.allM (selection.permits env)).run' {}).run)
+      let some used ← constantsOf selection before proof | failure
+      guard !proof.hasExprMVar
       let said ← (← Core.getMessageLog).toArray.mapM (·.data.toString)
       return Json.mkObj [("index", toJson index), ("said", toJson said),
         ("used", toJson (used.map toString))]
     if let some found := found then return found
   return .null
 
-/-- What a finite model of a theorem's binders must supply, and a counterexample among values. -/
-def refute : Query := fun source arguments => Command.liftTermElabM do
+private def statementOf (source : Elaborated) (arguments : Json) : MetaM Expr := do
   let info ← constantNamed source (← argument String arguments "theorem")
-  let statement := info.instantiateTypeLevelParams ((leastLevels info).map Level.ofNat)
-  let tries ← argument Nat arguments "tries"
-  let found ← bounded (tries * 100) (Refute.counterexample statement tries)
-  return Json.mkObj [("counterexample", toJson found.join),
-    ("recipe", toJson (← bounded 20000 (Refute.recipe statement).go))]
+  return info.instantiateTypeLevelParams ((leastLevels info).map Level.ofNat)
 
-def queries : List (String × Query) :=
-  [("locate", locate), ("goal", goal), ("close", close), ("refute", refute)]
+/-- The lines that get `False` from `h`, the theorem's statement, if some values refute it. -/
+def refute : Query := fun source arguments => Command.liftTermElabM do
+  let statement ← statementOf source arguments
+  withOptions (Elab.async.set · false) <| Term.withDeclName `_symbolic do
+    searching arguments (refutation statement (← argument Nat arguments "testing"))
+
+/-- What a finite model of a theorem's binders must supply. -/
+def recipe : Query := fun source arguments => Command.liftTermElabM do
+  toJson <$> bounded 20000 (FirstOrder.recipe (← statementOf source arguments)).go
+
+def queries : List (String × Query) := [("locate", locate), ("goal", goal), ("prove", prove),
+  ("close", close), ("refute", refute), ("recipe", recipe)]
 
 end Theorymill.Goal

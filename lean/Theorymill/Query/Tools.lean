@@ -106,8 +106,8 @@ def search : Query := fun source arguments => do
   set (← stateAt source arguments)
   runTermElabM fun _ => do
     let patterns ← (← argument (Array String) arguments "patterns").mapM fun text => do
-      Search.readPattern (← parseTerm text (← argument Bool arguments "plain"))
-    .arr <$> Search.search (← argument _ arguments "words") patterns (← argument _ arguments "limit")
+      Retrieval.readPattern (← parseTerm text (← argument Bool arguments "plain"))
+    .arr <$> Retrieval.search (← argument _ arguments "words") patterns (← argument _ arguments "limit")
 
 /-- Where a declaration or an imported module is to be read. -/
 def origin : Query := fun source arguments => do
@@ -121,7 +121,7 @@ def origin : Query := fun source arguments => do
       return Json.mkObj [("module", toJson name)]
     let lines := (← findDeclarationRanges? constant).map fun found =>
       [found.range.pos.line, found.range.endPos.line]
-    return (← Search.describe constant).setObjVal! "lines" (toJson lines)
+    return (← Retrieval.describe constant).setObjVal! "lines" (toJson lines)
 
 def queries : List (String × Query) :=
   [("tactics", tactics), ("snippet", snippet), ("search", search), ("origin", origin)]

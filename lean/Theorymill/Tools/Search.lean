@@ -4,7 +4,7 @@ import Theorymill.Tools.Index
 
 open Lean Elab Meta
 
-namespace Theorymill.Search
+namespace Theorymill.Retrieval
 
 structure Pattern where
   /-- What a matching type must mention. Instances are left out: equal ones are spelt many ways. -/
@@ -73,4 +73,4 @@ def search (words : Array String) (patterns : Array Pattern) (limit : Nat) : Met
       found := found.push (← withCurrHeartbeats (describe name))
   return found
 
-end Theorymill.Search
+end Theorymill.Retrieval

@@ -51,11 +51,11 @@ async def test_a_false_theorem_in_a_namespace_is_refuted(workbench, trace, tmp_p
 
 
 async def test_a_library_lemma_that_the_plan_names_is_used(workbench, trace, tmp_path):
-    source = "theorem t (a b c : Nat) : (a.gcd b).gcd c = (c.gcd b).gcd a := sorry\n"
-    plan = "Use Nat.gcd_assoc and `Nat.gcd_comm`, e.g. twice; no_such_lemma may help."
+    source = "theorem t (a b : Nat) : a.gcd b ∣ a.lcm b := sorry\n"
+    plan = "Use Nat.dvd_trans, `Nat.gcd_dvd_left`, and Nat.dvd_lcm_left, e.g. once; no_such_lemma may help."
     solution, verdict = await worked(workbench, trace, tmp_path, source, plan=plan)
     assert verdict.accepted
-    assert "Nat.gcd_assoc" in solution
+    assert "Nat.gcd_dvd_left" in solution
 
 
 async def test_a_lemma_that_the_plan_shuns_is_a_last_resort(workbench, trace, tmp_path):

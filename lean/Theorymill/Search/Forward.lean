@@ -1,0 +1,109 @@
+import Theorymill.Search.Chain
+
+/-! Reasons forwards where backward chaining cannot: from facts that conclude that something
+exists, that one of several cases holds, or that two things are equal. -/
+
+open Lean Meta
+
+namespace Theorymill.Search
+
+open FirstOrder
+
+/-- Gives each value that the premises left open to a local in turn. -/
+private partial def withLocals (values : List Expr) (next : ChainM Bool) : ChainM Bool := do
+  let value :: rest := values | next
+  let .mvar hole ← instantiateMVars value | withLocals rest next
+  (← visibleLocals).anyM fun it => withoutModifyingMCtx do
+    pure (!it.userName.hasMacroScopes) <&&> withReducible (isDefEq (.mvar hole) it.toExpr)
+      <&&> withLocals rest next
+
+private def premisesOf (pieces : Array Piece) : Array Expr :=
+  pieces.filterMap fun | .premise claim _ => some claim | _ => none
+
+private partial def Derivation.size : Derivation → Nat
+  | .rule _ _ premises _ => premises.foldl (· + ·.size) 1
+  | .assume _ _ body | .witness _ body | .around _ body => body.size + 1
+  | .pair left right => left.size + right.size
+  | .written _ => 1
+
+/-- At most `most` new consequences, of which none follows at once from what is there. `known`
+has those that were drawn before. -/
+def consequences (goal : MVarId) (known : Array Expr) (most : Nat) : SearchM (Array (Move × Expr)) :=
+  goal.withContext <| aside <| chaining 0 do
+    let { rules, steps, .. } ← read
+    let found ← IO.mkRef (#[] : Array (Nat × Array String × Expr))
+    let (seen, sources) := (← IO.mkRef known, ← IO.mkRef (#[] : Array (Array String)))
+    -- First come those about what is to be shown or refuted.
+    let denied := (← hypotheses).filterMap (·.type.not?)
+    let wanted := (denied.push (← instantiateMVars (← goal.getType))).foldl collectFVars {}
+    let isWanted (claim : Expr) := !claim.hasAnyFVar (!wanted.fvarSet.contains ·)
+    for depth in [0:3] do
+      for rule in rules do
+        let isChoice := [``Exists, ``Or].any rule.head.isConstOf
+        let isEquation := rule.head.isConstOf ``Eq && rule.premises > 0 && rule.path.back? != some .symm
+        unless rule.path.contains .argument && (isChoice || isEquation && depth < 2) do continue
+        if (← found.get).size ≥ 3 * most || (← isSpent) then break
+        steps.set 400
+        discard <| withoutModifyingMCtx do
+          let (pieces, instances, claim) ← rule.open
+          let values := pieces.toList.filterMap fun | .value _ _ value => some value | _ => none
+          deriveAll (premisesOf pieces) depth fun parts => fillInstances instances <&&> withLocals values do
+            let claim ← instantiateMVars claim
+            if claim.hasExprMVar || (← seen.get).contains claim then return false
+            seen.modify (·.push claim)
+            if isEquation && !(claim.getAppArgs.extract 1).any (·.isFVar) then return false
+            let left ← steps.modifyGet (·, 120)
+            let follows ← withReader (fun it => { it with
+                rules := it.rules.filter fun other => other.head != rule.head || !other.path.contains .argument
+                above := [] }) do
+              (← read).conditions.modify (·.insert claim none)
+              withReader ({ · with failed := ← IO.mkRef {} }) (derive claim 2 fun _ => pure true)
+            steps.set (left - 10)
+            let derivation := Derivation.rule rule.fact.text pieces parts false
+            unless follows do
+              let texts ← derivation.texts
+              -- The same premises in another order mostly give a mirror image.
+              let source := (identifiers texts[0]!).qsort (· < ·)
+              unless ← sources.modifyGet fun it => (parts.size > 1 && it.contains source, it.push source) do
+                found.modify (·.push (derivation.size + if isWanted claim then 0 else 3, texts, claim))
+            return false
+    let chosen := ((← found.get).insertionSort (·.1 < ·.1)).take most
+    let names ← naming (chosen.mapM fun _ => fresh `h)
+    (chosen.zip names).filterMapM fun ((_, texts, claim), name) => do
+      let moves := texts.map fun text => { tactic := s!"have {name} := {text}", adds := #[name] : Move }
+      let works ← moves.findM? fun move => aside ((·.isSome) <$> move.play goal)
+      return works.map (·, claim)
+
+/-- Instances of the equational laws at the goal's own elements. Where types leave few of them, as
+among the arrows of a category, they supply the terms that `grind` would not think of. Also an
+assumed equation under a function to numbers, such as a length. -/
+def instancesOfLaws (goal : MVarId) : SearchM (Array String) := goal.withContext <| aside <| chaining 0 do
+  let elements ← (← visibleLocals).filterM fun it =>
+    pure (!it.userName.hasMacroScopes) <&&> notM (isProp it.type <||> isParameterType it.type)
+  let laws := (← read).rules.filter fun rule =>
+    rule.head.isConstOf ``Eq && rule.premises == 0 && rule.path.all (· == .argument)
+  let mut found := #[]
+  for rule in laws do
+    let texts ← IO.mkRef #[]
+    discard <| withoutModifyingMCtx do
+      let (pieces, instances, _) ← rule.open
+      let values := pieces.toList.filterMap fun | .value _ true value => some value | _ => none
+      if values.length < 2 || !elements.any fun x => elements.any (x.type.containsFVar ·.fvarId) then
+        return false
+      withLocals values.reverse <| fillInstances instances <&&> do
+        let text ← (Derivation.rule rule.fact.text pieces #[] false).write .terse
+        texts.modifyGet fun it => (it.size > 24, it.push text)
+    if (← texts.get).size ≤ 24 then found := found ++ (← texts.get)
+  for h in ← hypotheses do
+    let some (type, _, _) := h.type.eq? | continue
+    for rule in laws do
+      let text ← withoutModifyingMCtx do
+        let (_, _, claim) ← rule.open
+        let some (result, .app measure part, _) := claim.eq? | return none
+        unless result.isConstOf ``Nat && part.isApp && (← isDefEq (← inferType part) type) do return none
+        unless ← (h.type.getAppArgs.extract 1).anyM (withReducible <| isDefEq part ·) do return none
+        return some s!"congrArg {← asArgument (← instantiateMVars measure)} {h.userName}"
+      found := found ++ text.toArray
+  return distinct found
+
+end Theorymill.Search

@@ -1,0 +1,277 @@
+import Theorymill.Search.Forward
+import Theorymill.Search.Splits
+
+/-! Proves a goal without induction: by chaining, Lean's tactics, forward steps and case splits.
+A split loses nothing, so the first case that resists ends the attempt. -/
+
+open Lean Meta
+
+namespace Theorymill.Search
+
+open FirstOrder
+
+-- So that an action that gives an option is lifted, and its `none` is no failure.
+seal OptionT
+
+/-- Whether the goal speaks of more than equations and arithmetic. -/
+def isRelational (goal : MVarId) : SearchM Bool := goal.withContext do
+  let env ← getEnv
+  (← statements goal).anyM fun statement => do
+    if (statement.find? (·.isAppOf ``Exists)).isSome then return true
+    (← ownConstantsIn statement).anyM (fun it => return (← getConstInfo it).type.getForallBody.isProp)
+      <||> (applications statement).anyM fun it => isProp it <&&> do
+        let head := (← behindNotation it).getAppFn
+        return head.constName?.all fun name => isOwn env name || env.isProjectionFn name
+
+/-- Mathlib's. Where it is not imported they fail to parse, and cost nothing. -/
+private def mathlib : List (List String) :=
+  [["norm_num{}", "ring", "linarith", "positivity", "tauto", "abel", "group"], [],
+    ["nlinarith", "(field_simp; ring)", "noncomm_ring", "order", "gcongr", "aesop"]]
+
+/-- `simp` is slow to rule out a catch-all case, and unfolds a definition by cases to a `match`.
+So it gets the other equations of such a function, unless some call needs the catch-all. -/
+private def definitions (goal : MVarId) : SearchM (Array Hint) := goal.withContext do
+  let calls ← ((← statements goal).flatMap applications).mapM (behindNotation ·)
+  (← read).library.functions.flatMapM fun hint => do
+    let all := (← getEqnsFor? hint.declaration).getD #[]
+    let plain ← all.filterM fun it => do
+      forallTelescope (← getConstInfo it).type fun xs _ => notM (xs.anyM (isProof ·))
+    if plain.size == all.size && (all.size < 2 || (← isRecursiveDefinition hint.declaration)) then return #[hint]
+    let isCaught ← (calls.filter (·.isAppOf hint.declaration)).anyM fun call => plain.allM fun it => do
+      forallTelescope (← getConstInfo it).type fun _ claim => (·.isNone) <$> misfitOfCalls claim.appFn!.appArg! call
+    if isCaught then return #[hint]
+    plain.mapM fun it => return { text := ← shortName it, declaration := it }
+
+def simpAll (goal : MVarId) : SearchM Move :=
+  return { tactic := "simp_all{}", hints := (← definitions goal) ++ (← read).library.forSimp, heartbeats := 700 }
+
+def grind (heartbeats : Nat) : SearchM Move := do
+  let { functions, predicates, forGrind, .. } := (← read).library
+  return { tactic := "grind{}", hints := functions ++ predicates ++ forGrind, heartbeats }
+
+def grindHeartbeats : SearchM Nat := return 1500 * 2 ^ (← read).level
+
+/-- `simp` with the hypotheses as they stand, where `simp_all` would wear them down. -/
+def simpTarget (goal : MVarId) : SearchM Move := goal.withContext do
+  let locals ← (← visibleLocals).filterM fun it =>
+    pure (!it.userName.hasMacroScopes) <&&> isProp it.type <&&> do simplifies (← instantiateMVars it.type)
+  let move ← simpAll goal
+  return { move with tactic := "simp{}", hints := move.hints ++ locals.map ({ text := ·.userName.toString }) }
+
+/-- `grind` with instances of the laws, and with each equation read from both sides. -/
+private def grindWithInstances (goal : MVarId) : OptionT SearchM Proof := do
+  let texts ← orNothing (instancesOfLaws goal)
+  let isMeasure := texts.any (·.startsWith "congrArg")
+  let dependent ← goal.withContext do
+    let locals ← (← visibleLocals).filterM fun it => notM (isProp it.type <||> isParameterType it.type)
+    return locals.any fun x => locals.any (x.type.containsFVar ·.fvarId)
+  guard (isMeasure || dependent)
+  let names ← goal.withContext <| naming (texts.mapM fun _ => fresh `h)
+  let move ← grind (← grindHeartbeats)
+  let hints ← move.hints.mapM fun hint => do
+    let some info := (← getEnv).find? hint.declaration | return hint
+    let some (_, left, right) := info.type.getForallBody.eq? | return hint
+    let isBalanced := right.isApp && left.getAppFn == right.getAppFn
+    return if isBalanced then { hint with text := s!"_=_ {hint.text}" } else hint
+  let rec go (goal : MVarId) : List (String × String) → OptionT SearchM Proof
+    | [] => if dependent then { move with hints }.close goal else do
+      -- The measure is new to the goal.
+      let library ← libraryOf goal
+      withReader ({ · with library }) do (← grind move.heartbeats).close goal
+    | (name, text) :: rest =>
+      Move.follow { tactic := s!"have {name} := {text}", adds := #[name] } goal fun _ goal => go goal rest
+  go goal (names.zip texts).toList
+
+structure Progress where
+  /-- How many more case splits, and rounds of forward steps, may be nested. -/
+  splits : Nat
+  rounds : Nat
+  /-- How many more splits may be idle, and how many may be a second choice. -/
+  idle : Nat := 1
+  detours : Nat := 0
+  drawn : Array Expr := #[]
+  made : Array String := #[]
+  steps : Nat := 0
+  /-- For each variable that a split brought in, how many splits lie behind it. -/
+  generations : List (String × Nat) := []
+
+/-- Notes the goal, for the search for lemmas. -/
+private def noteStuck (goal : MVarId) : SearchM Unit := goal.withContext do
+  let premises := (← hypotheses).map fun it => (it.userName, it.type)
+  let statement ← universal premises (← instantiateMVars (← goal.getType))
+  (← read).stuck.modify (·.push statement)
+
+/-- Evaluates the calls under relations, so that rules apply. -/
+private def evaluation (goal : MVarId) : SearchM (Option Move) := goal.withContext do
+  let (functions, hints) := ((← read).library.functions, ← definitions goal)
+  let places := #[("⊢", ← instantiateMVars (← goal.getType))] ++
+    (← hypotheses).map fun it => (it.userName.toString, it.type)
+  let conditions := (← hypotheses).filter fun it => !it.type.isForall && (places.any fun (_, place) =>
+    (place.find? fun e => e.isAppOfArity ``ite 5 && [it.type, it.type.not?.getD it.type].contains (e.getArg! 1)).isSome)
+  let hints := hints ++ conditions.map ({ text := ·.userName.toString })
+  let changed ← places.filterM fun (place, statement) => do
+    if statement.isForall || conditions.any (·.userName.toString == place) then return false
+    let computes ← (applications statement).anyM fun call => do
+      let some name := (← behindNotation call).getAppFn.constName? | return false
+      pure (call.isAppOf ``ite) <||> pure (functions.any (·.declaration == name)) <||>
+        pure (place != "⊢" && (call.isEq || call.isAppOf ``Membership.mem))
+          <&&> call.getAppArgs.anyM (isConstructed ·)
+    pure computes <&&> aside ((·.isSome) <$> Move.play { tactic := s!"simp\{} at {place}", hints } goal)
+  if changed.isEmpty then return none
+  let places := (changed.map (·.1)).insertionSort (fun a b => b == "⊢" && a != b)
+  return some { tactic := if places == #["⊢"] then "simp{}" else s!"simp\{} at {words places}", hints }
+
+/-- Witnesses for an existence claim: small terms over the goal's locals. -/
+private def witnesses (goal : MVarId) : SearchM (Array Move) := goal.withContext do
+  let some (type, body) := (← unfolded (← goal.getType)).app2? ``Exists | return #[]
+  -- Where only relations are asked of it, unification would have found it.
+  let asked ← Meta.transform body (pre := fun e => return (← plainBody? e).elim .continue .visit)
+  let isPlain (name : Name) := name == ``Eq || name == ``Nat || name == ``Membership.mem
+  unless asked.getUsedConstants.any isPlain || !(← read).library.functions.isEmpty do return #[]
+  let locals ← (← visibleLocals).filterM fun it => pure (!it.userName.hasMacroScopes) <&&> notM (isProp it.type)
+  let mut terms := locals.map (·.toExpr) ++ (← statements goal).flatMap applications
+  let env ← getEnv
+  for name in (← read).library.reached ++ (← read).library.facts.flatMap (fun it =>
+      ((env.find? it.declaration).map (·.type.getUsedConstants)).getD #[]) |> distinct do
+    unless isOwn env name do continue
+    terms := terms ++ (← withoutModifyingMCtx do
+      let head ← mkConstWithFreshMVarLevels name
+      let (xs, kinds, result) ← forallMetaTelescope (← inferType head)
+      unless ← withReducible (isDefEq result type) do return #[]
+      let rec fill : List (Expr × BinderInfo) → MetaM (Array Expr)
+        | [] => return #[← instantiateMVars (mkAppN head xs)]
+        | (x, kind) :: rest => do
+          if !kind.isExplicit || (← x.mvarId!.isAssigned) then return ← fill rest
+          locals.flatMapM fun it => withoutModifyingMCtx do
+            if ← withReducible (isDefEq x it.toExpr) then fill rest else pure #[]
+      return ((← fill (xs.zip kinds).toList).filter (!·.hasExprMVar)).take 4)
+  let fitting ← (distinct terms).filterM fun it => do withReducible (isDefEq (← inferType it) type)
+  (fitting.take (3 + 3 * (← read).level)).mapM fun it => return { tactic := s!"refine ⟨{← display it}, ?_⟩" }
+
+/-- `¬ ∀ x, ¬ p x` as `∃ x, p x`. -/
+private def classical (goal : MVarId) : SearchM (Option Move) := goal.withContext do
+  (← hypotheses).findSomeM? fun h => do
+    let some denied := h.type.not? | return none
+    unless (← unfolded denied).isForall do return none
+    let hints := (← read).library.predicates.filter (denied.isAppOf ·.declaration)
+    let move : Move := { tactic := s!"simp\{} at {h.userName}", hints }
+    aside do return (← move.play goal).map fun _ => move
+
+/-- An inversion of which a negative hypothesis rules out all cases but one. -/
+private def forcedInversion (goal : MVarId) : SearchM (Option Move) := goal.withContext do
+  let hypotheses ← hypotheses
+  let claims ← hypotheses.mapM fun h => return (← unfolded h.type).getForallBody
+  unless claims.any fun it => it.isFalse || it.isAppOf ``Not && !it.appArg!.isEq do return none
+  hypotheses.findSomeM? fun h => aside do
+    let some info ← inductiveOf? h.type | return none
+    unless info.isRec && info.numCtors == 2 && isOwn (← getEnv) info.name do return none
+    let some (move, _) ← aside (casesOn goal h) | return none
+    let some played ← move.play goal | return none
+    let isLeft ← played.goals.mapM fun part => do
+      return (← (byChaining (← part.exfalso) 40 1 false).run).isNone
+    let isBase (case : Case) := (case.names.filter (·.1.startsWith "h")).isEmpty
+    return if (move.cases.zip isLeft).all fun (case, left) => !left || isBase case then some move else none
+
+def firstOf (moves : List Move) (goal : MVarId) : OptionT SearchM Proof := moves.firstM (·.close goal)
+
+/-- The tactics that are quick to fail. -/
+def quickly (goal : MVarId) (relational : Bool) : OptionT SearchM Proof :=
+  let tactics := ["assumption", "rfl", "omega"] ++ if relational then [] else ["contradiction"]
+  firstOf (tactics.map ({ tactic := ·, heartbeats := 100 })) goal
+
+/-- The tactics for a goal that nothing can take apart. -/
+def lastResort (goal : MVarId) : OptionT SearchM Proof := do
+  let { level, library, .. } ← read
+  let others := ["decide", "(ext; simp{})"] ++ (mathlib.take (level + 1)).flatten
+    ++ if level > 0 then ["decide +kernel"] else []
+  let heartbeats := 1000 * 4 ^ level
+  let patient := { ← grind (2 * heartbeats) with tactic := "grind (splits := 30){}" }
+  firstOf (others.map ({ tactic := ·, hints := library.functions, heartbeats })
+    ++ if level > 0 then [patient] else []) goal
+
+partial def solve (goal : MVarId) (progress : Progress) : OptionT SearchM Proof := do
+  guard (!(← isSpent) && progress.steps < 60)
+  let progress := { progress with steps := progress.steps + 1 }
+  let again (move : Move) (progress := progress) := move.follow goal fun _ => (solve · progress)
+  if let some move ← introduction goal then return ← again move
+  let (level, relational) := ((← read).level, ← isRelational goal)
+  if let some proof ← optional (quickly goal relational) then return proof
+  if let some move ← opening goal false then return ← again move
+  if relational then
+    let steps := (if progress.made.isEmpty then 800 else 400) * 2 ^ level
+    if let some proof ← optional (byChaining goal steps) then return proof
+  if let some move ← opening goal true then return ← again move
+  if let some move ← forcedInversion goal then return ← again move
+  -- What `simp` makes of the goal shows where it is stuck.
+  let (roots, functions) := (← statements goal, (← read).library.functions)
+  let computes := !relational || roots.any fun it =>
+    it.getUsedConstants.any fun name => name == ``Nat || functions.any (·.declaration == name)
+  let simp ← simpAll goal
+  let simp := if computes then simp else { simp with heartbeats := 150 }
+  let (proof?, simplified) ← aside do
+    let some played ← simp.play goal | return (none, ← statements goal)
+    let some rest := played.goals[0]? | return (some (Proof.step simp #[] played.locals), #[])
+    let proof? ← (Move.close { tactic := "omega", heartbeats := 200 } rest).run
+    return (proof?.map (Proof.step simp #[·] played.locals), ← statements rest)
+  if let some proof := proof? then return proof
+  let grind ← grind ((← grindHeartbeats) / if computes then 1 else 3)
+  let generation (split : Split) := (split.unrolls.bind (List.lookup · progress.generations)).getD 0
+  let splits := (← orNothing (splitsOf goal simplified)).filter fun it =>
+    (it.rank < Split.idle - 1 || progress.idle > 0) && progress.splits > 0
+      && generation it < 2 + (relational && level > 0).toNat
+  let splits := splits.insertionSort fun a b => a.rank + 4 * generation a < b.rank + 4 * generation b
+  let isPromising := splits.any (·.rank < Split.idle)
+  -- `grind` is slow to fail. It comes before the splits only where there is something to compute.
+  let isFirst := progress.made.isEmpty
+  let isEarly := computes && (isFirst || !splits.any fun it => it.rank < Split.idle && generation it == 0)
+  if isEarly then
+    let grind := if relational && isFirst then grind else { grind with heartbeats := grind.heartbeats / 2 }
+    if let some proof ← optional (firstOf [← simpTarget goal, grind] goal) then return proof
+  if relational then
+    if let some move ← optional (OptionT.mk (evaluation goal) <|> OptionT.mk (classical goal)) then
+      unless progress.made.contains move.tactic do
+        return ← again move { progress with made := progress.made.push move.tactic }
+  let stuck := (← read).stuck
+  let noted := (← stuck.get).size
+  if progress.generations.all (·.2 < 2) then noteStuck goal
+  let drawn ← if relational && progress.rounds > 0 && !splits.any (·.rank ≤ 3)
+    then orNothing (consequences goal progress.drawn (3 + level)) else pure #[]
+  let hasDrawn := !drawn.isEmpty
+  let proof ← (do
+      guard hasDrawn
+      draw goal (drawn.map (·.1)).toList
+        { progress with rounds := progress.rounds - 1, drawn := progress.drawn ++ drawn.map (·.2) })
+    <|> (do guard (isFirst || !isPromising); grindWithInstances goal)
+    <|> (do
+      guard (!isPromising && progress.drawn.isEmpty)
+      (do guard computes; simp.follow goal fun _ => grind.close) <|>
+        (← orNothing (witnesses goal)).firstM fun move => do
+          -- A goal about a wrong witness calls for no lemma.
+          let stuck ← IO.mkRef #[]
+          withReader ({ · with stuck }) (again move { progress with splits := min progress.splits 2, rounds := 0, idle := 0 }))
+    <|> (splits.take (if hasDrawn && !progress.drawn.isEmpty then 0 else 1 + progress.detours)).zipIdx.firstM (fun (split, index) => do
+      let move ← (← split.move).getM
+      let fields := if split.unrolls.isSome then move.cases.toList.flatMap (·.names.toList) else []
+      branch goal move { progress with
+        generations := fields.map (·.1, generation split + 1) ++ progress.generations
+        splits := progress.splits - 1, detours := progress.detours - index
+        idle := progress.idle - (split.rank ≥ Split.idle - 1 : Bool).toNat
+        made := (progress.made.filter (!·.startsWith "simp")).push move.tactic })
+    <|> (do guard (!isEarly && (isFirst && progress.drawn.isEmpty || !isPromising && !hasDrawn)); grind.close goal)
+  stuck.modify (·.take noted)
+  return proof
+where
+  draw (goal : MVarId) : List Move → Progress → OptionT SearchM Proof
+    | [], progress => solve goal progress
+    | move :: rest, progress => move.follow goal fun _ => (draw · rest progress)
+  /-- If one case has no use for what the split adds, its proof serves without the split. -/
+  branch (goal : MVarId) (move : Move) (progress : Progress) : OptionT SearchM Proof := OptionT.mk <| aside <| OptionT.run do
+    let played ← OptionT.mk (move.play goal)
+    let mut parts := #[]
+    for part in played.goals do
+      let proof ← solve part progress
+      if move.tactic.startsWith "rcases" && !move.adds.any (proof.mentions true).contains then return proof
+      parts := parts.push proof
+    return .step move parts played.locals
+
+end Theorymill.Search

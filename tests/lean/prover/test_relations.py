@@ -1,0 +1,84 @@
+"""The prover on calculi, semantics and dependent types, each with nothing but its definitions."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from benchmarks.proving import statements
+from lean.prover.prove import prove
+from lean.syntax.challenge import Challenge
+
+THEORIES = Path(__file__).parents[3] / "lean/examples/theories"
+
+LAWS = {
+    "induction on a derivation, and inversion": ("arith_lang", "preservation"),
+    "witnesses among disjunctions": ("arith_lang", "progress"),
+    "an index that is no variable": ("lambek", "under_inversion"),
+    "contexts up to associativity": ("lambek", "identity"),
+    "a Hilbert calculus": ("hilbert", "ex_falso"),
+    "dependent types": ("category", "iso_of_mono_splitEpi"),
+    "well-founded induction": ("rewriting", "normal_form_exists"),
+    "forward steps": ("rewriting", "normal_form_unique"),
+    "a generalization": ("sorting", "sorted_sort"),
+    "an explored equation": ("stack_compiler", "compile_correct"),
+}
+OTHERS = """
+inductive Rose | node (label : Nat) (children : List Rose)
+mutual
+def Rose.size : Rose → Nat | .node _ rs => Rose.sizes rs + 1
+def Rose.sizes : List Rose → Nat | [] => 0 | r :: rs => r.size + Rose.sizes rs
+end
+mutual
+def Rose.bump : Rose → Rose | .node n rs => .node (n + 1) (Rose.bumps rs)
+def Rose.bumps : List Rose → List Rose | [] => [] | r :: rs => r.bump :: Rose.bumps rs
+end
+inductive Vec : Nat → Type | nil : Vec 0 | cons {n} : Nat → Vec n → Vec (n + 1)
+def Vec.items {n} : Vec n → List Nat | .nil => [] | .cons a v => a :: v.items
+def half : Nat → Nat | n + 2 => half n + 1 | _ => 0
+"""
+TRUE = {
+    "mutual induction": "(r : Rose) : r.bump.size = r.size",
+    "an indexed family": "{n} (v : Vec n) : v.items.length = n",
+    "functional induction": "(n : Nat) : half n ≤ n",
+}
+FALSE = {
+    "subject expansion": "(t u : Term) (T : Ty) : t ⟶ u → u ∷ T → t ∷ T",
+    "every term steps": "(t : Term) (T : Ty) : t ∷ T → ∃ u, t ⟶ u",
+    "an indexed family": "{n} (v : Vec n) : v.items.reverse = v.items",
+}
+
+
+async def checked_proof(pool, source, name):
+    found = await prove(pool, source, name)
+    check = await pool.check(found.source)
+    assert (found.kind, check.clean, check.messages) == ("proof", True, ()), found.text
+    return found.text
+
+
+@pytest.mark.parametrize("kind", LAWS)
+async def test_a_known_law_gets_a_proof_without_warnings_or_idle_names(workbench, kind):
+    theory, law = LAWS[kind]
+    name = f"Expected.{law}"
+    text = await checked_proof(workbench.pool, dict(statements(theory))[name], name)
+    assert not re.search(r"rename_i|✝", text)
+
+
+@pytest.mark.parametrize("kind", TRUE)
+async def test_other_kinds_of_induction(workbench, kind):
+    await checked_proof(workbench.pool, f"{OTHERS}theorem law {TRUE[kind]} := sorry\n", "law")
+
+
+async def test_an_induction_that_uses_no_hypothesis_is_written_as_cases(workbench):
+    source = f"{OTHERS}theorem law (l : List Rose) : Rose.bumps l = [] → l = [] := sorry\n"
+    text = await checked_proof(workbench.pool, source, "law")
+    assert "cases l" in text and "induction" not in text
+
+
+@pytest.mark.parametrize("kind", FALSE)
+async def test_a_generated_derivation_becomes_a_disproof_that_the_judge_accepts(workbench, kind):
+    theory = (THEORIES / "arith_lang/Theory.lean").read_text(encoding="utf-8")
+    source = f"{theory}{OTHERS}open Arith\ntheorem law {FALSE[kind]} := sorry\n"
+    found = await prove(workbench.pool, source, "law")
+    verdict = await workbench.judge.rule(Challenge(source, ("law",)), found.source, disproof=True)
+    assert (verdict.accepted, verdict.claim) == (True, "disproof"), found.source
