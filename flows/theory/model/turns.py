@@ -25,7 +25,11 @@ def urgent(state: State, waiting: Sequence[Problem], room: float) -> tuple[Probl
         if len(better) < room:
             return fresh, "short"
         return _helped(state, better) or (min(better, key=_rank), "full")
-    return _helped(state, waiting) if state.retry_credit > 0 else None
+    if state.retry_credit > 0 and (helped := _helped(state, waiting)):
+        return helped
+    # A theorist seldom runs dry, and what it ranks high is worth more than its next batch.
+    prized = (it for it in unstruck(waiting) if _rank(it) == 0 and it.origin != "user")
+    return next(((it, "full") for it in prized), None)
 
 
 def remaining(state: State, waiting: Sequence[Problem]) -> tuple[Problem, Turn] | None:
