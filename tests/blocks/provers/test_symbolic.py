@@ -52,7 +52,7 @@ async def test_a_false_theorem_in_a_namespace_is_refuted(workbench, trace, tmp_p
 
 async def test_a_library_lemma_that_the_plan_names_is_used(workbench, trace, tmp_path):
     source = "theorem t (a b : Nat) : a.gcd b ∣ a.lcm b := sorry\n"
-    plan = "Use Nat.dvd_trans, `Nat.gcd_dvd_left`, and Nat.dvd_lcm_left, e.g. once; no_such_lemma may help."
+    plan = "Use Nat.dvd_trans, `Nat.gcd_dvd_left` and Nat.dvd_lcm_left, e.g. no_such_lemma too."
     solution, verdict = await worked(workbench, trace, tmp_path, source, plan=plan)
     assert verdict.accepted
     assert "Nat.gcd_dvd_left" in solution
