@@ -244,6 +244,12 @@ def test_the_theorist_speaks_while_hard_problems_wait():
     assert story[:7] == ["seed", "short 0", "short 1", "short 2", "full 0", "seed", "short 3"]
 
 
+def test_a_high_problem_gets_a_full_try_before_the_theorists_next_batch():
+    laws = [proposal(0, "high"), proposal(1, "high"), *map(proposal, (2, 3))]
+    story, _ = told(laws, lambda n, *_: n == 3, batch=3)
+    assert story[3:8] == ["short 2", "full 0", "full 1", "seed", "short 3"]
+
+
 def test_a_law_comes_back_with_its_lemma_and_not_with_another():
     story, state = told(list(map(proposal, (0, 1, 2, 5))), lambda n, _, known: n > 1 or 5 in known)
     assert story[1:6] == ["short 0", "short 1", "short 2", "short 5", "short 0"]
