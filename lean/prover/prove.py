@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -27,8 +28,7 @@ _MODELS = ((range(1, 4), 0.15), (range(3, 7), 1.5), (range(5, 10), 4.0), (range(
 _TESTING = (200, 1000, 4000, 100_000)
 #: The same for proving that it fails at the values, beyond the tests.
 _DISPROVING = (4000, 10_000, 20_000, 200_000)
-#: `grind` may take another path than in the search, where it is close to its limits.
-_PATIENT_GRIND = "grind (splits := 40) (ematch := 10) (gen := 12) ["
+_GRIND = re.compile(r"\bgrind( \[.*\])?$")
 _BLANK = ":= by\n  sorry"
 
 
@@ -128,10 +128,24 @@ class _Attempt:
         if not lines:
             return None
         term, tactic = _by(lines), ":= by\n" + "\n".join(indented(lines))
-        for proof in dict.fromkeys((term, tactic, tactic.replace("grind [", _PATIENT_GRIND))):
+        for proof in dict.fromkeys((term, tactic)):
             if found := await self._replaced(proof):
                 return found
-        return None
+        mended = await self._simplifying_first(tactic)
+        return await self._replaced(mended) if mended != tactic else None
+
+    async def _simplifying_first(self, proof: str) -> str:
+        """`grind` may choose other patterns in the written proof than it did in the search. Where
+        it then fails, `simp_all` goes before it."""
+        place = self._place
+        written = replace(place.text, source=place.with_proof(proof)[0] + "\n")
+        check = (await written.ask("locate", theorem=place.theorem)).check
+        failed = {it.line for it in check.errors}
+        first = place.between(0, place.found["proof"][0]).count("\n") + 1
+        return "\n".join(
+            _GRIND.sub(r"simp_all\1 <;> grind\1", line) if number in failed else line
+            for number, line in enumerate(proof.split("\n"), first)
+        )
 
     async def _fill_sketch(self, level: int) -> Finding | None:
         """Keep a partial proof, and close each of its `sorry`s."""
