@@ -55,12 +55,21 @@ private partial def textOf (session : Session) (type : Expr) (value : Value) : T
 private def counterexample (statement carrier : Expr) (testing : Nat) : OptionT SearchM (Array String) := do
   let (session, stop) := ((← read).session, (← IO.getNumHeartbeats) + testing * 500)
   forallTelescope statement fun binders claim => do
-    -- Ever larger batches, as long as there is work left.
-    let (found, row) ← (List.range 14).firstM fun round => do
-      guard (round == 0 || (← IO.getNumHeartbeats) < stop)
+    let batch (round : Nat) : SearchM Examples := do
       let found ← (examples binders (6 * 2 ^ round) carrier round).run session
-      let rows := found.rows.qsort fun a b => (a.map (·.size)).sum < (b.map (·.size)).sum
-      return (found, ← (← { found with rows }.test claim).counterexample.getM)
+      return { found with rows := found.rows.qsort fun a b => (a.map (·.size)).sum < (b.map (·.size)).sum }
+    -- Ever larger batches, as long as there is work left.
+    let certain : OptionT SearchM _ := (List.range 14).firstM fun round => do
+      guard (round == 0 || (← IO.getNumHeartbeats) < stop)
+      let found ← batch round
+      return (found, ← (← found.test claim).counterexample.getM)
+    -- Such as `d ∣ n`: no sample is a witness, and Lean can decide that there is none.
+    let likely : OptionT SearchM _ := do
+      guard ((← trySynthInstance (mkApp (mkConst ``Decidable) claim)) matches .some _)
+      let found ← batch 3
+      let index ← ((← found.values claim).findIdx? (·.any (!·.isTrue))).getM
+      return (found, found.rows[index]!)
+    let (found, row) ← certain <|> likely
     let mut (rest, texts) := (statement, #[])
     for x in binders do
       let .forallE _ domain body _ := rest.cleanupAnnotations | failure
