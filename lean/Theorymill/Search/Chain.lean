@@ -47,6 +47,7 @@ private def listOf (element : Expr) (items : List (Bool × Expr)) : MetaM Expr :
 
 private partial def unifyRows (element : Expr) (left right : List (Bool × Expr)) (next : ChainM Bool) :
     ChainM Bool := do
+  if ← (← read).steps.modifyGet fun left => (left == 0, left - 1) then return false
   let current (items : List (Bool × Expr)) : MetaM _ := items.flatMapM fun (isElement, item) =>
     if isElement then pure [(true, item)] else row <$> instantiateMVars item
   let isOpen (items : List (Bool × Expr)) := items.head?.any fun it => !it.1 && it.2.isMVar
@@ -224,10 +225,16 @@ def byChaining (goal : MVarId) (steps : Nat) (deepest := 6) (usesTactics := true
   let keep (derivation : Derivation) : ChainM Bool := do texts.set (← derivation.texts); pure true
   -- The goal itself is left to the tactics that are tried on it anyway.
   let _ : Bool ← aside <| chaining steps <| withReader ({ · with usesTactics }) do
-    (← read).conditions.modify (·.insert target none)
-    (List.range (deepest + 1)).anyM fun depth => derive target depth keep <||>
-      pure (0 < depth && depth < 4 && !target.isFalse) <&&>
-        derive (mkConst ``False) depth (keep <| .around "False.elim" ·)
+    let all ← read
+    all.conditions.modify (·.insert target none)
+    -- Many theorems about one relation crowd out a deep derivation by its own rules.
+    let own := all.rules.filter fun it => it.fact.isRule || !it.fact.proof.isConst
+    let isCrowded := (all.rules.filter (·.head == headOf target)).size > 2 * (own.filter (·.head == headOf target)).size
+    (all.rules :: if isCrowded && own.any (·.fact.isRule) then [own] else []).anyM fun rules => do
+      all.steps.set steps
+      withReader ({ · with rules }) <| (List.range (deepest + 1)).anyM fun depth =>
+        derive target depth keep <||> pure (0 < depth && depth < 4 && !target.isFalse) <&&>
+          derive (mkConst ``False) depth (keep <| .around "False.elim" ·)
   (← texts.get).firstM fun text => do
     let tactic := if text.startsWith "by " then (text.drop 3).toString
       else if text == "rfl" then text else s!"exact {text}"

@@ -235,15 +235,15 @@ partial def solve (goal : MVarId) (progress : Progress) : OptionT SearchM Proof 
   let noted := (← stuck.get).size
   if progress.generations.all (·.2 < 2) then noteStuck goal
   let drawn ← if relational && progress.rounds > 0 && !splits.any (·.rank ≤ 3)
-    then orNothing (consequences goal progress.drawn (3 + level)) else pure #[]
+    then orNothing (consequences goal progress.drawn (4 + level)) else pure #[]
   let hasDrawn := !drawn.isEmpty
   let proof ← (do
       guard hasDrawn
       draw goal (drawn.map (·.1)).toList
         { progress with rounds := progress.rounds - 1, drawn := progress.drawn ++ drawn.map (·.2) })
-    <|> (do guard (isFirst || !isPromising); grindWithInstances goal)
+    <|> (do guard ((isFirst || !isPromising) && !hasDrawn); grindWithInstances goal)
     <|> (do
-      guard (!isPromising && progress.drawn.isEmpty)
+      guard (!isPromising && !hasDrawn)
       (do guard computes; simp.follow goal fun _ => grind.close) <|>
         (← orNothing (witnesses goal)).firstM fun move => do
           -- A goal about a wrong witness calls for no lemma.

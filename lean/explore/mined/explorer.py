@@ -20,7 +20,7 @@ _SURE = 4
 #: Where the tiers end. Within one, the laws of earlier definitions come first.
 _TIERS = (30, 55, 80)
 _HEADLINES = 3
-#: Headlines are kept for the sessions, until the file has this many theorems.
+#: Headlines are kept for the sessions, until there are this many theorems and open problems.
 _KEPT_BACK = 36
 #: The cost from which a corollary is of low priority.
 _FILLER = 7
@@ -156,7 +156,7 @@ class Miner:
         laws = await self._all()
         if origin := self._by_text.get(near):
             laws = sorted(laws, key=lambda it: not it.subjects & origin.subjects)
-        if len(progress.theorems) < _KEPT_BACK:
+        if len(progress.theorems) + len(progress.open) < _KEPT_BACK:
             posed = {it.statement for it in progress.open}
             rest = [it for it in laws if it not in self._headlines or it.statement in posed]
             if found := await self._take(rest, progress, count):
