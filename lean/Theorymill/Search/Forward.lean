@@ -76,7 +76,7 @@ def consequences (goal : MVarId) (known : Array Expr) (most : Nat) : SearchM (Ar
 
 /-- Instances of the equational laws at the goal's own elements. Where types leave few of them, as
 among the arrows of a category, they supply the terms that `grind` would not think of. Also an
-assumed equation under a function to numbers, such as a length. -/
+assumed equation under a function that a theorem takes apart, such as a length. -/
 def instancesOfLaws (goal : MVarId) : SearchM (Array String) := goal.withContext <| aside <| chaining 0 do
   let elements ← (← visibleLocals).filterM fun it =>
     pure (!it.userName.hasMacroScopes) <&&> notM (isProp it.type <||> isParameterType it.type)
@@ -99,8 +99,8 @@ def instancesOfLaws (goal : MVarId) : SearchM (Array String) := goal.withContext
     for rule in laws do
       let text ← withoutModifyingMCtx do
         let (_, _, claim) ← rule.open
-        let some (result, .app measure part, _) := claim.eq? | return none
-        unless result.isConstOf ``Nat && part.isApp && (← isDefEq (← inferType part) type) do return none
+        let some (_, .app measure part, _) := claim.eq? | return none
+        unless part.isApp && !part.getAppFn.isMVar && (← isDefEq (← inferType part) type) do return none
         unless ← (h.type.getAppArgs.extract 1).anyM (withReducible <| isDefEq part ·) do return none
         return some s!"congrArg {← asArgument (← instantiateMVars measure)} {h.userName}"
       found := found ++ text.toArray

@@ -208,6 +208,10 @@ partial def solve (goal : MVarId) (progress : Progress) : OptionT SearchM Proof 
     it.getUsedConstants.any fun name => name == ``Nat || functions.any (·.declaration == name)
   let simp ← simpAll goal
   let simp := if computes then simp else { simp with heartbeats := 150 }
+  -- The theory's theorems may send `simp` round in circles, where the definitions alone do not.
+  let bare := { simp with hints := ← definitions goal }
+  if simp.hints.size > bare.hints.size + 4 then
+    if let some proof ← optional (bare.close goal) then return proof
   let (proof?, simplified) ← aside do
     let some played ← simp.play goal | return (none, ← statements goal)
     let some rest := played.goals[0]? | return (some (Proof.step simp #[] played.locals), #[])
