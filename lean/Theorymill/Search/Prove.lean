@@ -70,13 +70,23 @@ private def lawsNear (guessing : Guessing) : SearchM (Array Expr) := inFixedCont
     let levels := (collectLevelParams {} law).params.toList
     atFixed (law.instantiateLevelParams levels (← mkFreshLevelMVars levels.length))
 
+/-- Without the equations that bring in a higher function: with their converses, `simp` would loop. -/
+private def downhill (ranks : Ranks) (library : Library) : SearchM Library := do
+  let height (e : Expr) : MetaM Nat := return (← (applications e).mapM ranks.of).foldl max 0
+  let forSimp ← library.forSimp.filterM fun hint => do
+    let some info := (← getEnv).find? hint.declaration | return true
+    forallTelescope info.type fun _ claim => do
+      let some (_, left, right) := claim.eq? | return true
+      try return decide ((← height right) ≤ (← height left)) catch _ => return true
+  return { library with forSimp }
+
 mutual
 
 private partial def establish (guessing : Guessing) (statement : Expr) : SearchM Bool := do
   unless ← notM isSpent <&&> isNew guessing statement do return false
   let inner := { guessing with explores := false, depth := guessing.depth - 1, above := guessing.above.push statement }
   let proved ← within (2 * (← share 3)) <| addLemma guessing statement #[] fun goal => do
-    let library ← libraryOf goal (← read).library
+    let library ← downhill guessing.exploration.ranks (← libraryOf goal (← read).library)
     withReader ({ · with library }) (prove goal inner)
   unless proved do
     say s!"No proof of the guess `{← inFixedContext guessing (display statement)}`"
@@ -180,11 +190,12 @@ private def fromRoot (goal : MVarId) : OptionT SearchM Proof := goal.withContext
   let fixed ← locals.filterM fun it => Eval.isKind it.type <||> (·.isSome) <$> isClass? it.type
   let fixed := (← (fixed.foldl (collectFVars · ·.toExpr) {}).addDependencies).fvarSet
   let fixed := (locals.filter (fixed.contains ·.fvarId)).map (·.toExpr)
-  let library ← libraryOf goal
+  let ranks ← IO.mkRef {}
+  let library ← downhill ranks (← libraryOf goal)
   withReader ({ · with fixed, library }) do
     let roots ← statements goal
     let exploration : Exploration := {
-      fixed, ranks := ← IO.mkRef {}, operations := (← bounded 3000 (operationsOf fixed roots)).getD #[]
+      fixed, ranks, operations := (← bounded 3000 (operationsOf fixed roots)).getD #[]
       context := ← IO.mkRef (← getLCtx), variables := ← IO.mkRef {}, banks := ← IO.mkRef {}, answers := ← IO.mkRef {} }
     let statement ← universal ((roots.extract 1).map (`h, ·)) roots[0]!
     let guessing : Guessing := { exploration, above := #[statement], depth := 0, failed := ← IO.mkRef {} }
