@@ -128,7 +128,7 @@ async def test_a_run_that_lost_its_lease_replaces_no_result_and_no_row(context, 
 
 
 async def test_a_long_attempt_rarely_rewrites_its_result(context, monkeypatch):
-    monkeypatch.setattr("flows.attempt._SAVE_EVERY", 0.005)
+    monkeypatch.setattr("flows.attempt.rounds._SAVE_EVERY", 0.005)
     await context.recorder.put("proofs/test/t/attempt.json", Result(seconds=3600).model_dump_json())
     put, written = context.recorder.put, []
     monkeypatch.setattr(context.recorder, "put", lambda *it: written.append(it[0]) or put(*it))

@@ -5,40 +5,26 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
-import math
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
 
-from prefect.client.schemas.objects import State
-from prefect.states import Completed
-from pydantic import BaseModel, Field, ValidationError
-from pydantic_core import from_json
-
-from blocks.meter import Meter, OverBudget
-from blocks.provers.prover import SOLUTION, Job, Prover
+from blocks.meter import OverBudget
+from blocks.provers.prover import SOLUTION, Job
 from blocks.trace import Trace
 from flows.activity import working
+from flows.attempt.assignment import Assignment, RunContext
+from flows.attempt.ending import ending
+from flows.attempt.result import Result, attempt_row, stored_result
+from flows.attempt.workspace import Backup, collect
 from flows.progress import log
-from flows.tasks import add_to_title, step
-from flows.workspace import Backup, collect
+from flows.tasks import step
 from lean.errors import BadInput
 from lean.judge import comparator
 from lean.judge.case import Case
-from lean.judge.clock import DEFAULT_TIMEOUT
-from lean.judge.verdict import Verdict
-from lean.syntax.challenge import Challenge
-from lean.workbench import Workbench
 from warehouse.errors import WarehouseError
-from warehouse.outcomes import explain
-from warehouse.records import Attempt, Entry, Outcome, new_id, now
-from warehouse.store.recorder import Recorder
-from warehouse.store.store import Store
+from warehouse.records import Attempt, Entry, Outcome
 
 _SAVE_EVERY = 2.0
 #: A running attempt's record may lag behind by this share of its time.
@@ -48,156 +34,18 @@ _TICK = 0.25
 _STALE_ROUNDS = 3
 
 
-@dataclass(frozen=True)
-class RunContext:
-    """Where a run's attempts work, record and spend."""
-
-    lean: Workbench
-    recorder: Recorder
-    meter: Meter
-    #: When the run stops, on the clock of `time.monotonic`.
-    ends: float = math.inf
-
-
-@dataclass(frozen=True)
-class Assignment:
-    #: The store folder that names this piece of work. Given the same one again, an attempt
-    #: returns the result that it had, or goes on from where it was interrupted.
-    key: str
-    problem: str
-    challenge: Challenge
-    prover_name: str
-    prover: Prover
-    timeout: float
-    trial: int = 1
-    max_rounds: int | None = None
-    max_cost: float | None = None
-    plan: str = ""
-    avoid: tuple[str, ...] = ()
-    effort: Literal["quick", "normal", "high"] | None = None
-    prompts: Path | None = None
-    #: See `Job.memory`; by default a folder under `key`.
-    memory: str | None = None
-    #: What the workspace starts as, if not as the challenge.
-    draft: str = ""
-    judge_timeout: float = DEFAULT_TIMEOUT
-    #: Whether a solution that may have run code of its own can be accepted.
-    metaprograms: bool = True
-    #: Further kernels that must accept a solution: a command by name.
-    kernels: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    #: Says whether the work is no longer wanted. The attempt then ends as if its time were up.
-    called_off: Callable[[], bool] = lambda: False
-
-
-class Result(BaseModel):
-    """How an attempt stands, as kept at `<key>/attempt.json`."""
-
-    format: Literal[1] = 1
-    attempt_id: str = Field(default_factory=new_id)
-    started_at: datetime = Field(default_factory=now)
-    outcome: Outcome = "error"
-    #: False while it runs, after a fault, and when the run's cap rather than its own stopped it.
-    final: bool = False
-    detail: str = ""
-    rounds: int = 0
-    seconds: float = 0.0
-    cost_usd: float | None = 0.0
-    cost_complete: bool = True
-    verdict: Verdict | None = None
-    #: What was judged last.
-    solution: str = ""
-    modules: dict[str, str] = {}
-    #: A round has ended, and the judge has yet to rule on what it left.
-    unjudged: bool = False
-    #: How it ended, in a few words. Only the process that made the attempt knows.
-    why: str = Field("", exclude=True)
-    #: Unknown for an attempt that an earlier release began.
-    closed_book: bool | None = None
-
-
-async def stored_result(recorder: Recorder, key: str) -> Result | None:
-    text = await recorder.get(f"{key}/attempt.json")
-    return None if text is None else read_result(recorder.store, key, text)
-
-
-def read_result(store: Store, key: str, text: str) -> Result:
-    """Of a file that was cut short the id is enough: the attempt goes on from its workspace."""
-    with contextlib.suppress(ValidationError):
-        return Result.model_validate_json(text)
-    with contextlib.suppress(ValueError, KeyError, TypeError):
-        head = from_json(text, allow_partial=True)
-        kept = {name: head[name] for name in ("started_at", "seconds") if name in head}
-        return Result(format=head["format"], attempt_id=head["attempt_id"], **kept)
-    raise BadInput(
-        f"{store.location}/{key}/attempt.json is damaged, or is from a later theorymill. "
-        "Restore it, or delete it to make the attempt anew."
-    )
-
-
-def attempt_row(
-    problem: str, prover: str, trial: int, result: Result, outcome: Outcome | None
-) -> Attempt:
-    """Without an outcome, the row of an attempt that is under way."""
-    lines = "\n".join([result.solution, *result.modules.values()]).splitlines()
-    solved = outcome in ("proved", "refuted")
-    return Attempt(
-        attempt_id=result.attempt_id,
-        problem=problem,
-        prover=prover,
-        trial=trial,
-        started_at=result.started_at,
-        outcome=outcome,
-        final=result.final or outcome is None,
-        reason=result.verdict and result.verdict.reason,
-        detail=result.detail or None,
-        rounds=result.rounds,
-        seconds=result.seconds if outcome else None,
-        cost_usd=result.cost_usd if outcome else None,
-        cost_complete=result.cost_complete,
-        closed_book=result.closed_book,
-        metaprograms=result.verdict.metaprograms if solved and result.verdict else None,
-        proof_lines=sum(1 for line in lines if line.strip()) if solved else None,
-    )
-
-
 async def attempt(context: RunContext, assignment: Assignment) -> Result:
     """A fault that outlasts the retries is the outcome `error`; `BadInput` ends the run."""
     title = f"{assignment.problem} by {assignment.prover_name}, trial {assignment.trial}"
     try:
         with working(title, lambda: context.meter.spent, overall=True):
-            ending = partial(_ending, context.recorder, assignment)
-            return await step("attempt", title, lambda: _take_up(context, assignment), ending)
+            ended = partial(ending, context.recorder, assignment)
+            return await step("attempt", title, lambda: _take_up(context, assignment), ended)
     except (BadInput, WarehouseError):
         raise
     except Exception as fault:
         result = await stored_result(context.recorder, assignment.key) or Result()
         return result.model_copy(update={"outcome": "error", "detail": _describe(fault)})
-
-
-async def _ending(recorder: Recorder, assignment: Assignment, result: Result) -> State[Any]:
-    """What the Prefect UI says of an attempt, in its task's log, title and state."""
-    verdict, settled = result.verdict, result.outcome in ("proved", "refuted")
-    may_have_crashed = result.outcome == "unproved" and assignment.prover.learns
-    why = explain(
-        result.outcome,
-        verdict.reason if verdict else None,
-        illegal=verdict.illegal if verdict else (),
-        untouched=result.solution == assignment.challenge.source and not result.modules,
-        final=result.final,
-        transcript=await recorder.transcript(result.attempt_id) if may_have_crashed else (),
-    )
-    result.why = why.label
-    parts = [] if settled else [why.sentence]
-    if why.evidence:
-        parts.append(f"Its last output: “{why.evidence[-300:]}”.")
-    if verdict:
-        detail = verdict.detail.partition("\n")[0][:300]
-        parts.append(f"Judge: {verdict.reason}{f' ({detail})' if detail else ''}.")
-    message = " ".join([*parts, f"Attempt {result.attempt_id}"])
-    heading = f"{assignment.problem} by {assignment.prover_name}: {result.outcome}."
-    log(f"{heading} {message}", logging.INFO if settled else logging.WARNING)
-    add_to_title(why.label)
-    return Completed(name=result.outcome.title().replace("_", ""), message=message)
 
 
 def _describe(fault: Exception) -> str:
