@@ -1,7 +1,6 @@
 """Proves the sorried theorems of one file, with any prover."""
 
 import sys
-import tempfile
 from pathlib import Path
 
 from blocks.meter import Meter
@@ -17,6 +16,7 @@ from flows.service.supervised import supervised_flow
 from lean.errors import BadInput
 from lean.judge.judge import Judge
 from lean.runtime.project import open_project
+from lean.runtime.scratch import scratch_folder
 from lean.runtime.user_modules import compile_imports
 from lean.syntax.challenge import Challenge, digest
 from lean.syntax.source import read_text
@@ -61,8 +61,8 @@ async def prove(
     who = named.stamp if prover in tables.tables else prover
     work = digest(repr((source, who, setup.get("model"))))[:16]
     folder = f"proofs/{subject}/{work}"
-    with tempfile.TemporaryDirectory(prefix="theorymill-") as scratch:
-        project = await compile_imports(project, path, Path(scratch))
+    with scratch_folder() as scratch:
+        project = await compile_imports(project, path, scratch)
         async with cancellable(), open_workbench(project, settings.workers) as lean:
             # A file from anywhere can run code, so it gets a worker that nothing else uses.
             async with lean.pool.private() as pool:

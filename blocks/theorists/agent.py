@@ -4,10 +4,8 @@ import asyncio
 import contextlib
 import json
 import re
-import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Self
 
 from pydantic import PrivateAttr, ValidationError
@@ -22,6 +20,7 @@ from blocks.provers.prover import Job
 from blocks.theorists.prompted import PromptedTheorist, Review, T
 from blocks.theorists.theorist import TheoryView
 from lean.errors import Fault, Refused
+from lean.runtime.scratch import scratch_folder
 from lean.syntax.challenge import Challenge
 from lean.tools.tool import clipped
 from prompts.loader import fingerprint, sections
@@ -92,9 +91,9 @@ class AgentTheorist(PromptedTheorist):
         """What it answered, in the file or else in its last words, and what stopped it."""
         scribe = self._agent.scribe(view.trace, role, prompt_hash)
         stop: Exception | None = None
-        with tempfile.TemporaryDirectory(prefix="theorymill-", ignore_cleanup_errors=True) as made:
+        with scratch_folder() as folder:
             scratch = Challenge("", (), prelude=view.prelude)
-            folder, deadline = Path(made).resolve(), time.monotonic() + _SECONDS
+            deadline = time.monotonic() + _SECONDS
             job = Job(scratch, folder, view.lean, view.trace, deadline, memory="")
             try:
                 async with asyncio.timeout(_SECONDS):

@@ -1,10 +1,8 @@
 """What one run of a sweep has to do, given what the store holds."""
 
 import contextlib
-import tempfile
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from blocks.settings import Settings
 from flows.runs import sandbox_for
@@ -14,6 +12,7 @@ from flows.sweep.results.text_table import Table, gist
 from flows.sweep.suites.challenges import Posed, pose
 from lean.errors import BadInput
 from lean.runtime.project import Project, open_project
+from lean.runtime.scratch import scratch_folder
 from lean.syntax.statement import Unfit
 from warehouse.store.store import Store
 
@@ -87,12 +86,10 @@ async def pending_of(
     due = [cell for cell in cells if wanted(cell, stood.get(cell.key))]
     doubted = [cell for cell in cells if cell.key in stood and stood[cell.key].doubted]
     problems = list({cell.problem.name: cell.problem for cell in (*due, *doubted)}.values())
-    with tempfile.TemporaryDirectory(prefix="theorymill-") as scratch:
+    with scratch_folder() as scratch:
         later = {each.name for each in problems[read_ahead:]} if read_ahead else set()
         later -= {cell.problem.name for cell in doubted}
-        found = await pose(
-            project, problems, Path(scratch).resolve(), settings.workers, None, later
-        )
+        found = await pose(project, problems, scratch, settings.workers, None, later)
         skipped = {name: each.reason for name, each in found.items() if isinstance(each, Unfit)}
         if len(skipped) == len(chosen.problems):
             first = chosen.problems[0]

@@ -125,6 +125,9 @@ def handle (memory : Memory) (request : Json) (running : Running) : IO (Memory �
     let env ← markOwn point.state.env (← argument (Array String) request "own")
     return ({ imported := some { point.state with env } }, Json.mkObj [])
   | "extend" => extend memory request input running
+  | "forget" =>
+    let keys ← argument (Array String) request "keys"
+    return ({ memory with preludes := keys.foldl (·.erase ·) memory.preludes }, Json.mkObj [])
   | _ => check memory request input running
 
 partial def nextRequest (stdin : IO.FS.Stream) (running : Running) : IO String := do

@@ -7,7 +7,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,6 +23,7 @@ from lean.judge.sources import Module
 from lean.judge.verdict import Reason, Verdict
 from lean.runtime.process import Finished, View, spawn
 from lean.runtime.project import Project
+from lean.runtime.scratch import scratch_folder
 from lean.syntax.challenge import DISPROOF, Challenge
 from lean.syntax.source import header
 
@@ -185,8 +185,7 @@ async def _run(
         "enable_nanoda": comparator.nanoda,
         "external_kernels": comparator.kernels,
     }
-    with tempfile.TemporaryDirectory(prefix="theorymill-", ignore_cleanup_errors=True) as name:
-        folder = Path(name).resolve()
+    with scratch_folder() as folder:
         (folder / "config.json").write_text(json.dumps(config))
         _lay_out(folder, case, [*case.offered.own, offered, *case.asked.own, asked])
         done = await _execute(comparator, case.project, folder)

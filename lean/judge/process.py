@@ -7,7 +7,6 @@ import contextlib
 import json
 import re
 import signal
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +14,7 @@ from typing import Any
 from lean.runtime.process import Child
 from lean.runtime.programs import program
 from lean.runtime.project import Project
+from lean.runtime.scratch import scratch_folder
 
 ELABORATOR = "Theorymill.Judge.Elaborator"
 CHECKER = "Theorymill.Judge.Checker"
@@ -93,7 +93,7 @@ class Process:
         executable = await program(project.toolchain, module)
         folder = "/tmp/modules"
         if not project.sandbox.bwrap:
-            folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="theorymill-"))
+            folder = str(self._stack.enter_context(scratch_folder()))
         launch = _STRICT * (module == CHECKER) + _LAUNCH
         self._child = await self._stack.enter_async_context(
             project.start(["/bin/sh", "-c", launch, executable], read=[executable])

@@ -4,13 +4,13 @@ import asyncio
 import contextlib
 import shutil
 import sys
-import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
 
 import platformdirs
 
 from lean.errors import Fault
+from lean.runtime.scratch import scratch_folder
 
 
 def cache_folder() -> Path:
@@ -53,15 +53,15 @@ async def _install(spec: str, prefix: Path) -> None:
     print(f"Installing {spec} from conda-forge into {prefix}", file=sys.stderr)
     shutil.rmtree(prefix, ignore_errors=True)
     # Beside the prefix, so that files are linked into it rather than copied.
-    with tempfile.TemporaryDirectory(dir=prefix.parent) as downloads:
+    with scratch_folder(prefix.parent) as downloads:
         try:
             records = await rattler.solve(
                 ["conda-forge"],
                 [spec],
-                gateway=rattler.Gateway(cache_dir=Path(downloads, "index")),
+                gateway=rattler.Gateway(cache_dir=downloads / "index"),
                 virtual_packages=rattler.VirtualPackage.detect(),
             )
-            await rattler.install(records, prefix, cache_dir=Path(downloads), show_progress=True)
+            await rattler.install(records, prefix, cache_dir=downloads, show_progress=True)
         except Exception as error:  # rattler's errors share no base class
             raise Fault(
                 f"Could not install {spec} from conda-forge ({str(error).splitlines()[0]}). "

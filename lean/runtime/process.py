@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lean.errors import BadInput
+from lean.errors import BadInput, Fault
 from lean.runtime import memory
 
 #: The longest line that a child may send.
@@ -26,7 +26,8 @@ _NETWORK = (
     *("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"),
     *("/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust"),
 )
-# Without bubblewrap, a watcher ends the process group when our end of a pipe closes.
+# A watcher ends the process group when our end of a pipe closes. Bubblewrap needs one too: it does
+# not die with a parent that was killed while it started.
 _LIFELINE = '(read _ </dev/fd/"$0"; kill -9 0) >/dev/null 2>&1 & exec "$@"'
 
 
@@ -58,13 +59,18 @@ NO_SANDBOX = Sandbox(None)
 class Child:
     """A running process, with the end of its standard error and a watch on its memory."""
 
-    def __init__(self, process: asyncio.subprocess.Process, memory_mb: int | None) -> None:
+    def __init__(
+        self, process: asyncio.subprocess.Process, memory_mb: int | None, total_mb: int
+    ) -> None:
         assert process.stdin and process.stdout
         self._process = process
         self.stdin = process.stdin
         self.stdout = process.stdout
         self.pid = process.pid
         self.over_memory = False
+        #: Why it was killed, if that was for the total of all processes. It is not to blame.
+        self.crowded_out: Fault | None = None
+        self._total, self._total_mb = memory.total, total_mb
         self._stderr = b""
         self._draining = asyncio.create_task(self._drain())
         self._watching = asyncio.create_task(self._watch(memory_mb)) if memory_mb else None
@@ -82,6 +88,8 @@ class Child:
 
     async def wait(self) -> int:
         code = await self._process.wait()
+        if self.crowded_out:
+            raise self.crowded_out
         await asyncio.wait([self._draining], timeout=1)
         return code
 
@@ -92,6 +100,7 @@ class Child:
             await asyncio.wait_for(self._process.wait(), grace)
 
     def kill(self) -> None:
+        self._total.forget(self.pid)
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
 
@@ -115,9 +124,17 @@ class Child:
     async def _watch(self, limit: int) -> None:
         while self.running:
             await asyncio.sleep(memory.POLL)
-            if self.memory_mb() > limit:
+            if (used := self.memory_mb()) > limit:
                 self.over_memory = True
-                self.kill()
+            elif self._total.crowds_out(self.pid, used, self._total_mb):
+                self.crowded_out = Fault(
+                    f"Lean and the agents together need over {self._total_mb} MB of memory. Run "
+                    f"fewer attempts at once, or raise {memory.TOTAL}."
+                )
+            else:
+                continue
+            return self.kill()
+        return self._total.forget(self.pid)
 
 
 @dataclass(frozen=True)
@@ -161,11 +178,11 @@ async def spawn(
     descriptors: tuple[int, ...] = (),
 ) -> AsyncIterator[Child]:
     """Start `argv` with exactly `env` and `descriptors`; kill its whole tree on leaving."""
+    total_mb = memory.total_cap_mb()
     watched, held = os.pipe()
+    prefix = ["/bin/sh", "-c", _LIFELINE, str(watched)]
     if sandbox.bwrap:
-        prefix = _confined(sandbox.bwrap, view or View(), cwd)
-    else:
-        prefix = ["/bin/sh", "-c", _LIFELINE, str(watched)]
+        prefix += _confined(sandbox.bwrap, view or View(), cwd)
 
     async def start() -> Child:
         process = await asyncio.create_subprocess_exec(
@@ -177,10 +194,10 @@ async def spawn(
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
             start_new_session=True,
-            pass_fds=descriptors if sandbox.bwrap else (*descriptors, watched),
+            pass_fds=(*descriptors, watched),
             limit=LINE_LIMIT,
         )
-        return Child(process, memory_mb)
+        return Child(process, memory_mb, total_mb)
 
     async def end() -> None:
         try:

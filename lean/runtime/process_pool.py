@@ -7,6 +7,8 @@ import contextlib
 from collections.abc import AsyncIterator, Callable, Coroutine, Hashable, Iterator
 from typing import Generic, Protocol, TypeVar
 
+from lean.runtime import memory
+
 #: How many of the waiting processes may be fresh ones.
 MAX_AHEAD = 2
 _WEIGH_EVERY = 50
@@ -51,6 +53,7 @@ class ProcessPool(Generic[P]):
         self._returning: set[asyncio.Task[None]] = set()
         self._closing: set[asyncio.Task[None]] = set()
         self._released = asyncio.Event()
+        memory.total.reserves.add(self)
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -60,6 +63,16 @@ class ProcessPool(Generic[P]):
 
     def memory_mb(self) -> float:
         return sum(process.memory_mb() for process in self)
+
+    def shed(self) -> float:
+        """See `memory.Reserve`. The one that has waited longest goes first."""
+        for waiting in (self._idle, self._ahead):
+            for process in waiting:
+                if freed := process.memory_mb():
+                    waiting.remove(process)
+                    self._retire(process)
+                    return freed
+        return 0.0
 
     def warm(self, key: Hashable, start: Callable[[], P]) -> None:
         """See to it that there is a process for `shared`."""

@@ -19,12 +19,48 @@ WORKER = "Theorymill.Worker"
 _GRACE = 2.0
 #: Importing Mathlib from a cold disk takes minutes.
 _LOAD_TIMEOUT = 1800.0
+#: A worker keeps its state after so many preludes, and at one in so many of the parts before them.
+RECENT, SPACING = 32, 16
 
 
 class WorkerDied(Exception):
     def __init__(self, over_memory: bool, stderr: str) -> None:
         super().__init__("out of memory" if over_memory else stderr[-500:] or "no message")
         self.over_memory = over_memory
+
+
+class States:
+    """The prelude parts after which a worker holds Lean's state.
+
+    Those that were used last are kept, and milestones on the way to them, from which any other
+    place of the same file is soon reached. So an old order of the file is forgotten as a whole.
+    """
+
+    def __init__(self) -> None:
+        self.held: set[str] = set()
+        self._recent: dict[str, Prelude] = {}
+        self._most = 2 * RECENT
+
+    def use(self, part: Prelude) -> None:
+        self.held.add(part.key)
+        self._recent[part.key] = self._recent.pop(part.key, part)
+        if len(self._recent) > RECENT:
+            del self._recent[next(iter(self._recent))]
+
+    def forget(self) -> list[str]:
+        """The keys that the worker is to drop now."""
+        if len(self.held) <= self._most:
+            return []
+        kept, seen = set(self._recent), set[str]()
+        for prelude in self._recent.values():
+            for part in prelude.parts(after=seen):
+                seen.add(part.key)
+                if part.parent is None or int(part.key[:4], 16) % SPACING == 0:
+                    kept.add(part.key)
+        dropped = self.held - kept
+        self.held -= dropped
+        self._most = len(self.held) + RECENT
+        return sorted(dropped)
 
 
 class Worker:
@@ -35,7 +71,7 @@ class Worker:
         self.requests = 0
         self._stack = contextlib.AsyncExitStack()
         self._child: Child | None = None
-        self._parts: set[str] = set()
+        self._states = States()
         self._preparing: asyncio.Task[None] | None = None
         self._tag = b""
         self._owed = False
@@ -53,9 +89,11 @@ class Worker:
 
         It outlasts a caller who is cancelled, or impatient callers would never see it end.
         """
-        if self._child is None or (prelude and prelude.key not in self._parts):
+        if self._child is None or (prelude and prelude.key not in self._states.held):
             self._preparing = asyncio.create_task(self._prepare(source, prelude))
             await asyncio.shield(self._preparing)
+        elif prelude:
+            self._states.use(prelude)
 
     async def _prepare(self, source: str, prelude: Prelude | None) -> None:
         try:
@@ -71,14 +109,16 @@ class Worker:
                     settings=self.project.settings,
                     own=list(map(str, self.project.own(self.project.lean_path))),
                 )
-            for part in prelude.parts(after=self._parts) if prelude else ():
+            for part in prelude.parts(after=self._states.held) if prelude else ():
                 parent = part.parent and part.parent.key
                 await self._load(op="extend", source=part.text, key=part.key, prelude=parent)
-                self._parts.add(part.key)
+                self._states.use(part)
+                if keys := self._states.forget():
+                    await self._load(op="forget", source="", keys=keys)
         except (WorkerDied, TimeoutError) as error:
             raise Fault(
                 f"Lean could not load the library ({error or 'it took too long'}). "
-                "If memory ran out, raise THEORYMILL_LEAN_MEMORY_MB."
+                "If memory ran out, raise THEORYMILL_LEAN_MEMORY_MB or THEORYMILL_TOTAL_MEMORY_MB."
             ) from error
 
     async def _load(self, **request: object) -> None:
@@ -109,7 +149,8 @@ class Worker:
                     self._owed = False
                     return reply
         self._broken = True
-        raise WorkerDied(self._child.over_memory, self._child.stderr)
+        over_memory = self._child.over_memory or self._child.crowded_out is not None
+        raise WorkerDied(over_memory, self._child.stderr)
 
     async def settle(self) -> None:
         """Cancel a request that was abandoned. A worker that does not stop is no longer usable."""

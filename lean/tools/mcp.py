@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import importlib.metadata
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from mcp.server.stdio import stdio_server
 from lean.errors import BadInput, Fault
 from lean.runtime.process import NO_SANDBOX
 from lean.runtime.project import open_project
+from lean.runtime.scratch import scratch_folder
 from lean.runtime.toolchain import find_sandbox
 from lean.runtime.user_modules import compile_imports
 from lean.syntax.challenge import Challenge
@@ -39,8 +39,8 @@ async def _open(options: Options, stack: contextlib.AsyncExitStack) -> Workspace
     sandbox = await find_sandbox() if options.sandboxed else NO_SANDBOX
     project = await open_project(file.parent if file else folder, sandbox, options.memory_mb)
     if file:
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="theorymill-"))
-        project = await compile_imports(project, file, Path(scratch))
+        scratch = stack.enter_context(scratch_folder())
+        project = await compile_imports(project, file, scratch)
         folder = folder if file.is_relative_to(folder) else project.root
     lean = await stack.enter_async_context(open_workbench(project, 1))
     private = await stack.enter_async_context(lean.pool.private())

@@ -3,10 +3,8 @@
 import asyncio
 import contextlib
 import copy
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from blocks.provers.blueprint.model import text
 from blocks.provers.blueprint.model.graph import Graph, Node, Unsound
@@ -16,6 +14,7 @@ from blocks.provers.prover import SOLUTION, Job
 from lean.conditional import Conditional, check_assuming, cited, lacks_only_proofs
 from lean.errors import BadInput
 from lean.judge.verdict import Claim, Verdict
+from lean.runtime.scratch import scratch_folder
 from lean.syntax import tokens
 from lean.syntax.challenge import Challenge, Prelude
 from lean.syntax.outline import Command, outline
@@ -122,12 +121,12 @@ class TargetState:
 
     @contextlib.contextmanager
     def job_for(self, task: Task, draft: str, plan: str) -> Iterator[Job]:
-        with tempfile.TemporaryDirectory(prefix="theorymill-") as folder:
-            (Path(folder) / SOLUTION).write_text(draft, encoding="utf-8", errors="replace")
+        with scratch_folder() as folder:
+            (folder / SOLUTION).write_text(draft, encoding="utf-8", errors="replace")
             yield replace(
                 self.job,
                 challenge=task.challenge,
-                workspace=Path(folder),
+                workspace=folder,
                 assumed=task.assumed,
                 plan=plan,
                 feedback=None,

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -18,6 +17,7 @@ from blocks.provers.external.programs import Programs
 from blocks.provers.external.round import Round
 from lean.errors import BadInput
 from lean.runtime.process import NO_SANDBOX, run
+from lean.runtime.scratch import scratch_folder
 
 PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy")
 #: How long an MCP server may take to start, and one of its tools to answer.
@@ -130,8 +130,8 @@ async def version(argv: list[str | Path]) -> str:
 
 async def answer_of(argv: list[str | Path]) -> str:
     """What a user's program prints when it is asked about itself."""
-    with tempfile.TemporaryDirectory() as home:
-        env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": home, "DO_NOT_TRACK": "1"}
+    with scratch_folder() as home:
+        env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(home), "DO_NOT_TRACK": "1"}
         if node := await Programs().offer("node"):
             env["PATH"] = f"{node.parent}:{env['PATH']}"
         try:

@@ -22,6 +22,7 @@ from blocks.settings import Settings
 from blocks.trace import Trace
 from lean.errors import BadInput
 from lean.runtime.process import View
+from lean.runtime.scratch import scratch_folder
 from prompts.loader import BadPrompt, load, sections
 from warehouse.records import Entry
 
@@ -116,8 +117,8 @@ class Harness(Prover):
     async def perform(self, job: Job, task: str, scribe: Scribe) -> None:
         """Run the agent once in the job's workspace. It is told `task`, and what it has at hand."""
         programs, project = await self.programs(), job.lean.project
-        with tempfile.TemporaryDirectory(prefix="theorymill-", ignore_cleanup_errors=True) as made:
-            home, kit = Path(made).resolve() / "home", Path(made).resolve() / "kit"
+        with scratch_folder() as made:
+            home, kit = made / "home", made / "kit"
             home.mkdir()
             lean = furnish(job.workspace, kit / "library", project, job.challenge)
             scripts = {name: launcher([path]) for name, path in programs.named.items()}

@@ -6,7 +6,6 @@ import json
 import re
 import shutil
 import sys
-import tempfile
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +26,7 @@ from flows.sweep.results.tables import VIEWS, tables_of
 from flows.sweep.results.text_table import gist
 from lean.errors import BadInput
 from lean.judge.judge import Judge
+from lean.runtime.scratch import scratch_folder
 from prompts.loader import SHIPPED
 from warehouse.db.database import Row, Warehouse, open_warehouse
 from warehouse.db.output import plain, write_csv, write_json
@@ -53,8 +53,8 @@ async def export(
         if not attempts:
             raise BadInput(f"{sweep.path} has no attempt in {store.location}. Run the sweep first.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".theorymill-", dir=target.parent) as scratch:
-            folder = Path(scratch, "export")
+        with scratch_folder(target.parent) as scratch:
+            folder = scratch / "export"
             async with pending_of(sweep, sweep, store, no_sandbox, _is_settled) as pending:
                 _check_in_step(sweep, pending, attempts)
                 names = _folder_names(attempts)

@@ -8,7 +8,6 @@ from __future__ import annotations
 import asyncio
 import json
 import shutil
-import tempfile
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from typing import Any
 from lean.errors import BadInput
 from lean.judge.ruling import printable
 from lean.runtime.project import Project, lake_root
+from lean.runtime.scratch import scratch_folder
 from lean.syntax.source import module_path, read_text
 
 Options = dict[str, bool | int | str]
@@ -70,8 +70,7 @@ async def read_layout(project: Project) -> LakeLayout:
 
 async def _translated(project: Project) -> str:
     """Lake's own translation of a copy of `lakefile.lean`, made in the sandbox."""
-    with tempfile.TemporaryDirectory(prefix="theorymill-") as name:
-        scratch = Path(name).resolve()
+    with scratch_folder() as scratch:
         shutil.copyfile(project.root / "lakefile.lean", scratch / "lakefile.lean")
         script = "lake translate-config toml out.toml >&2 && cat out.toml"
         async with project.start(["/bin/sh", "-c", script], write=[scratch], cwd=scratch) as lake:

@@ -4,6 +4,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from lean.runtime import worker
 from lean.runtime.pool import Pool
 from lean.runtime.project import open_project
 from lean.runtime.user_modules import compile_file
@@ -22,7 +23,7 @@ async def pool(project):
 
 
 def pids(pool):
-    return {worker._child.pid for worker in pool._workers}
+    return {each._child.pid for each in pool._workers}
 
 
 async def test_errors_come_with_their_positions(workbench):
@@ -140,3 +141,28 @@ async def test_a_lake_project_gives_its_libraries_and_options(tmp_path, project)
         head = "import App.Theory\nopen Dep\n"
         assert (await pool.check(f"{head}example [Magma Nat] (a : Nat) := a ⋆ a")).clean
         assert "autoImplicit" in (await pool.check(f"{head}example : x = x := rfl")).complaint
+
+
+def test_few_states_are_kept_however_often_a_long_file_is_ordered_anew():
+    states = worker.States()
+    for order in range(5):
+        prelude = Prelude("")
+        states.use(prelude)
+        for number in range(1000):
+            states.use(prelude := prelude.then(f"{order} {number}"))
+            states.forget()
+            assert len(states.held) < 250
+    assert max(len(part.parts(after=states.held)) for part in prelude.parts()) < 150
+
+
+async def test_a_worker_forgets_an_old_state_and_can_come_back_to_it(pool, monkeypatch):
+    monkeypatch.setattr(worker, "RECENT", 2)
+    monkeypatch.setattr(worker, "SPACING", 2**20)
+    early = late = Prelude("").then(TRUE)
+    for number in range(70):
+        late = late.then(f"def d{number} := 0\n")
+    assert (await pool.check("example : 1 + 1 = 2 := t", prelude=late)).clean
+    [it] = pool._workers
+    asked = {"op": "check", "source": "", "prelude": early.key, "plain": False, "query": None}
+    assert "unknown prelude" in (await it.request(asked))["failure"]
+    assert (await pool.check("example : 1 + 1 = 2 := t", prelude=early)).clean
