@@ -1,6 +1,7 @@
 """Everything that one attempt, or one call of a theorist, does and spends."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import TypeVar
 
 from blocks.meter import Meter
@@ -30,8 +31,18 @@ class Trace:
     def say(self, entry: Entry) -> None:
         self.recorder.transcribe(self.id, entry)
 
-    async def called(self, call: LlmCall) -> None:
-        """Charge a model call, and return once its record is durable."""
+    def calling(self, call: LlmCall) -> LlmCall:
+        """Before a request is sent, so that a kill leaves a row of unknown cost."""
+        self.recorder.note(self._own(call.model_copy(update={"in_flight": True})))
+        return call
+
+    async def called(self, call: LlmCall, begun: LlmCall | None = None) -> None:
+        """Charge a model call, and return once its record is durable. It replaces the row that
+        `calling` returned."""
+        if begun:
+            # The later row counts, and the clock may have been set back.
+            at = max(call.at, begun.at + timedelta(microseconds=1))
+            call = call.model_copy(update={"id": begun.id, "at": at, "in_flight": False})
         if call.cost_usd is None:
             self.cost_complete = False
         else:

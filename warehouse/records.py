@@ -100,6 +100,8 @@ class LlmCall(Event):
     seconds: float | None = None
     stop_reason: str | None = None
     error: str | None = None
+    #: True as the call begins and False as it ends. `None` for one that is only seen afterwards.
+    in_flight: bool | None = None
 
 
 class ToolCall(Event):

@@ -6,6 +6,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -98,6 +99,10 @@ class Model:
             stream, started = ReplyStream(self.arguments(request)), time.monotonic()
             error: str | None = "cancelled"
             free = False
+            call = partial(
+                LlmCall, role=request.role, model=self.name, prompt_hash=request.prompt_hash
+            )
+            begun = trace.calling(call())
             try:
                 message = await stream.receive(client)
                 blocks = whole_blocks(message)
@@ -116,17 +121,14 @@ class Model:
                     note = f"The call failed: {error}"
                     trace.say(Entry(role="note", text=note, name=request.speaker))
                 trace.cost_complete &= free or stream.exact
-                row = LlmCall(
-                    role=request.role,
-                    model=self.name,
-                    prompt_hash=request.prompt_hash,
+                row = call(
                     seconds=time.monotonic() - started,
                     stop_reason=stream.message.stop_reason if stream.message else None,
                     error=error,
                     # A request that was sent and never answered may have been billed.
                     **(self._bill(stream) if stream.message or free else {}),
                 )
-                await asyncio.shield(trace.called(row))
+                await asyncio.shield(trace.called(row, begun))
 
     def _bill(self, stream: ReplyStream) -> dict[str, Any]:
         tokens = stream.tokens

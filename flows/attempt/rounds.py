@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -23,6 +22,7 @@ from flows.tasks import step
 from lean.errors import BadInput
 from lean.judge import comparator
 from lean.judge.case import Case
+from lean.runtime.scratch import scratch_folder
 from warehouse.errors import WarehouseError
 from warehouse.records import Attempt, Entry, Outcome
 
@@ -56,8 +56,8 @@ async def _take_up(context: RunContext, assignment: Assignment) -> Result:
     earlier = await stored_result(context.recorder, assignment.key)
     if earlier and earlier.final:
         return earlier
-    with tempfile.TemporaryDirectory(prefix="theorymill-", ignore_cleanup_errors=True) as folder:
-        return await _Attempt(context, assignment, Path(folder).resolve(), earlier).run()
+    with scratch_folder() as folder:
+        return await _Attempt(context, assignment, folder, earlier).run()
 
 
 class _Attempt:
@@ -117,6 +117,7 @@ class _Attempt:
             await self.backup.restore()
             if self.assignment.prover.paid:
                 self.trace.spent = self.trace.meter.spent = await recorder.spent(self.trace.id)
+                self.trace.cost_complete &= not await recorder.in_flight(self.trace.id)
             self.trace.say(Entry(role="note", text="Resumed from the saved workspace."))
         else:
             await recorder.put(f"attempts/{self.trace.id}/Challenge.lean", source)

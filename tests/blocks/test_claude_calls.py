@@ -167,11 +167,14 @@ async def test_a_call_cancelled_in_mid_stream_is_recorded(monkeypatch, trace):
         monkeypatch.setattr("blocks.llm.calls.ReplyStream", lambda *_: call)
         task = asyncio.create_task(reply(trace))
         await until(lambda: call.streamed_bytes == 300)
+        [begun] = await calls(trace)
+        assert begun.in_flight and begun.cost_usd is None
         task.cancel()
         with pytest.raises(asyncio.CancelledError):
             await task
     [row] = await calls(trace)
     assert (row.error, row.output_tokens) == ("cancelled", 100)
+    assert not await trace.recorder.in_flight(trace.id)
     assert trace.meter.spent == row.cost_usd > 0
 
 

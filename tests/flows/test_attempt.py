@@ -1,14 +1,18 @@
 import asyncio
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
+from blocks.trace import Trace
 from flows import tasks
-from flows.attempt import Assignment, Result, attempt, stored_result
+from flows.attempt import Assignment, Result, attempt, rounds, stored_result
+from flows.attempt.workspace import Backup
 from flows.service import lease
 from lean.syntax.challenge import Challenge
 from warehouse.errors import Unreachable, WarehouseError
 from warehouse.records import Attempt, LlmCall
+from warehouse.store.recorder import Recorder
 
 CHALLENGE = Challenge("theorem t : 1 + 1 = 2 := sorry\n", ("t",))
 PROOF = CHALLENGE.source.replace("sorry", "rfl")
@@ -56,14 +60,14 @@ async def test_what_a_timeout_leaves_is_judged(context, left, outcome):
 async def test_a_proof_that_an_interruption_left_unjudged_is_not_paid_for_again(
     context, monkeypatch, interrupted
 ):
-    rounds, stuck = [], asyncio.Event()
+    begun, stuck = [], asyncio.Event()
 
     async def hang(*_, **__):
         stuck.set()
         await asyncio.Event().wait()
 
     async def work(job):
-        rounds.append(job.round)
+        begun.append(job.round)
         job.solution.write_text(PROOF)
         if interrupted == "the prover":
             await hang()
@@ -75,7 +79,7 @@ async def test_a_proof_that_an_interruption_left_unjudged_is_not_paid_for_again(
         first.cancel()
         await asyncio.wait([first])
     result = await attempt(context, assignment(work, timeout=600))
-    assert (result.outcome, result.rounds, rounds) == ("proved", 1, [1]) and result.seconds > 0
+    assert (result.outcome, result.rounds, begun) == ("proved", 1, [1]) and result.seconds > 0
 
 
 async def test_a_link_out_of_the_workspace_is_no_solution(context, tmp_path):
@@ -107,7 +111,15 @@ async def test_an_outage_of_the_store_does_not_use_up_a_paid_attempts_time(conte
     assert (await attempt(context, assignment(work, paid=True, timeout=2))).outcome == "proved"
 
 
-async def test_a_run_that_lost_its_lease_replaces_no_result_and_no_row(context, monkeypatch):
+@pytest.fixture(params=["folder", "bucket"])
+async def on_each_store(request, context, minio):
+    store = minio.new_bucket().open() if request.param == "bucket" else context.recorder.store
+    async with Recorder(store, "test") as recorder:
+        yield replace(context, recorder=recorder)
+
+
+async def test_a_run_that_lost_its_lease_replaces_no_result_and_no_row(on_each_store, monkeypatch):
+    context = on_each_store
     recorder, key = context.recorder, "proofs/test/t/attempt.json"
     # As if it were suspended: it does not beat, and so does not see that it was taken over.
     monkeypatch.setattr(lease, "BEAT_SECONDS", 3600)
@@ -125,18 +137,33 @@ async def test_a_run_that_lost_its_lease_replaces_no_result_and_no_row(context, 
             await attempt(context, assignment(work, timeout=600, max_rounds=1))
     assert recorder.store.get(key) == theirs and await recorder.spent() == 1
     assert [row.outcome for row in await recorder.rows(Attempt)] == [None]
+    with pytest.raises(WarehouseError, match="given up for dead"):
+        await recorder.create("journal/00000001.json", "{}")
+
+
+async def test_a_call_that_a_kill_cut_off_leaves_the_attempts_cost_incomplete(context):
+    earlier = Result()
+    await context.recorder.put("proofs/test/t/attempt.json", earlier.model_dump_json())
+    Trace(context.recorder, context.meter, earlier.attempt_id).calling(LlmCall(role="r", model="m"))
+
+    async def work(job):
+        await job.trace.called(LlmCall(role="prover", model="m", cost_usd=1))
+
+    result = await attempt(context, assignment(work, paid=True, timeout=600, max_rounds=1))
+    assert (result.cost_usd, result.cost_complete) == (1, False)
 
 
 async def test_a_long_attempt_rarely_rewrites_its_result(context, monkeypatch):
-    monkeypatch.setattr("flows.attempt.rounds._SAVE_EVERY", 0.005)
-    await context.recorder.put("proofs/test/t/attempt.json", Result(seconds=3600).model_dump_json())
-    put, written = context.recorder.put, []
+    """Its clock goes on by 2 seconds at each look at its workspace, for an hour."""
+    looks, written, save, put = [], [], Backup.save, context.recorder.put
+    monkeypatch.setattr(rounds, "_SAVE_EVERY", 0)
+    monkeypatch.setattr(rounds._Attempt, "_now", lambda _: 2.0 * len(looks))
+    monkeypatch.setattr(Backup, "save", lambda it: looks.append(it) or save(it))
     monkeypatch.setattr(context.recorder, "put", lambda *it: written.append(it[0]) or put(*it))
 
     async def work(job):
-        for _ in range(20):
-            await job.trace.called(LlmCall(role="prover", model="m", cost_usd=1))
+        while len(looks) < 1800:
             await asyncio.sleep(0.01)
 
-    result = await attempt(context, assignment(work, paid=True, timeout=9999, max_rounds=1))
-    assert (written.count("proofs/test/t/attempt.json"), result.cost_usd) == (2, 20)
+    result = await attempt(context, assignment(work, timeout=10**6, max_rounds=1))
+    assert result.seconds >= 3600 and written.count("proofs/test/t/attempt.json") < 130

@@ -2,16 +2,21 @@
 
 import contextlib
 import errno
+import fcntl
 import os
 import secrets
+import socket
 import threading
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from warehouse.errors import WarehouseError
 from warehouse.store.keys import checked, folder
 
 _STAGED = ".staged-"
+#: On a shared disk, one machine may not see another's locks.
+_STAGED_HERE = f"{_STAGED}{zlib.crc32(socket.gethostname().encode()):08x}-"
 
 
 @contextlib.contextmanager
@@ -32,13 +37,34 @@ class FolderStore:
         self.location = str(self._root)
         self._title = f"the store {self.location}"
         self._growing = threading.Lock()
+        self._cleared = False
+
+    @contextlib.contextmanager
+    def _staging(self, destination: Path) -> Iterator[Path]:
+        """A name for a new file. Writers share a lock on the root, where these files lie, so one
+        that has the lock alone may remove what killed writers left."""
+        destination.mkdir(parents=True, exist_ok=True)
+        root = os.open(self._root, os.O_RDONLY)
+        try:
+            if not self._cleared:
+                with contextlib.suppress(OSError):
+                    fcntl.flock(root, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    self._cleared = True
+                    for left in self._root.glob(f"{_STAGED_HERE}*"):
+                        left.unlink()
+            name = destination / (_STAGED + secrets.token_hex(8))
+            with contextlib.suppress(OSError):
+                fcntl.flock(root, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                if destination.stat().st_dev == os.fstat(root).st_dev:
+                    name = self._root / (_STAGED_HERE + secrets.token_hex(8))
+            yield name
+        finally:
+            os.close(root)
 
     @contextlib.contextmanager
     def _staged(self, key: str, data: bytes) -> Iterator[tuple[Path, Path]]:
         path = self._root / checked(key)
-        staged = path.with_name(_STAGED + secrets.token_hex(8))
-        with disk_errors(self._title):
-            path.parent.mkdir(parents=True, exist_ok=True)
+        with disk_errors(self._title), self._staging(path.parent) as staged:
             try:
                 with staged.open("wb") as file:
                     file.write(data)
@@ -53,8 +79,11 @@ class FolderStore:
             finally:
                 os.close(parent)
 
-    def put(self, key: str, data: bytes) -> None:
+    def put(self, key: str, data: bytes, guard: Callable[[], None] | None = None) -> None:
         with self._staged(key, data) as (staged, path):
+            # Only now, since it is the writing that a disk can hold up.
+            if guard:
+                guard()
             staged.replace(path)
 
     def create(self, key: str, data: bytes, token: str | None = None) -> bool:

@@ -53,7 +53,7 @@ class Recorder:
         self.store = store
         self.subject = subject
         self.run_id = run_id or new_id()
-        #: Raises `WarehouseError` if this run may no longer replace what is stored. It may block.
+        #: Raises `WarehouseError` if this run may no longer change what is stored. It may block.
         #: Calls and transcripts are recorded all the same, since they were paid for.
         self.guard: Callable[[], None] | None = None
         #: No outage is waited out past this, on the clock of `time.monotonic`.
@@ -130,6 +130,11 @@ class Recorder:
         await self.flush()
         return await self._call(partial(self._spend.total, attempt_id))
 
+    async def in_flight(self, attempt_id: str) -> int:
+        """How many of an attempt's model calls have no recorded end, and so no known cost."""
+        await self.flush()
+        return await self._call(partial(self._spend.in_flight, attempt_id))
+
     async def rows(self, kind: type[R]) -> list[R]:
         """This subject's rows of a table, from all runs. It reads all of the subject's records."""
         await self.flush()
@@ -145,17 +150,18 @@ class Recorder:
             await self._call(self.guard)
 
     async def put(self, key: str, text: str) -> None:
-        def guarded() -> None:
+        await self._call(partial(self.store.put, key, text.encode(errors="replace"), self.guard))
+
+    async def create(self, key: str, text: str) -> bool:
+        data, token = text.encode(errors="replace"), new_id()
+
+        def guarded() -> bool:
             # At each try, since an outage is when another run takes over.
             if self.guard:
                 self.guard()
-            self.store.put(key, text.encode(errors="replace"))
+            return self.store.create(key, data, token)
 
-        await self._call(guarded)
-
-    async def create(self, key: str, text: str) -> bool:
-        data = text.encode(errors="replace")
-        return await self._call(partial(self.store.create, key, data, new_id()))
+        return await self._call(guarded)
 
     async def get(self, key: str) -> str | None:
         data = await self._call(partial(self.store.get, key))

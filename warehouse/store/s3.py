@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import boto3
@@ -35,12 +35,19 @@ _REMEDIES = {
     "NotImplemented": "Use a service that supports conditional writes (If-None-Match, If-Match)",
     "XMinioStorageFull": "Free some space on the server",
 }
+#: A guarded put may lose to the same run's other puts, or to its own request that timed out.
+_TRIES = 20
 _PASSING = (408, 409, 429, 500, 502, 503, 504)
 _DROPPED = (boto.ConnectionError, boto.HTTPClientError, boto.IncompleteReadError)
 
 
 def _code(error: boto.ClientError) -> str:
     return error.response.get("Error", {}).get("Code", "")
+
+
+def _still(etag: str | None) -> dict[str, str]:
+    """The condition that an object is still this version, or still absent."""
+    return {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
 
 
 class S3Store:
@@ -97,9 +104,30 @@ class S3Store:
                 raise
             return None
 
-    def put(self, key: str, data: bytes) -> None:
+    def _etag(self, key: str) -> str | None:
+        try:
+            return self._client.head_object(**self._object(key))["ETag"]
+        except boto.ClientError as error:
+            if error.response["ResponseMetadata"]["HTTPStatusCode"] != 404:
+                raise
+            return None
+
+    def _refuses_if_match(self) -> WarehouseError:
+        cause = "it refuses a write whose If-Match holds"
+        return WarehouseError(self._problem(cause, _REMEDIES["NotImplemented"]))
+
+    def put(self, key: str, data: bytes, guard: Callable[[], None] | None = None) -> None:
         with self._explained():
-            self._client.put_object(**self._object(key), Body=data)
+            if guard is None:
+                self._client.put_object(**self._object(key), Body=data)
+                return
+            # It replaces only the version that was there before the guard agreed.
+            for _ in range(_TRIES):
+                etag = self._etag(key)
+                guard()
+                if self._put_if(key, data, **_still(etag)):
+                    return
+            raise self._refuses_if_match()
 
     def create(self, key: str, data: bytes, token: str | None = None) -> bool:
         # A request whose answer was lost is refused when it is repeated. The token tells our
@@ -116,14 +144,12 @@ class S3Store:
         etag, size = self._etags.get(key, ("", -1))
         with self._explained():
             while size < len(data):
-                condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
-                if written := self._put_if(key, data, **condition):
+                if written := self._put_if(key, data, **_still(etag)):
                     etag, size = written, len(data)
                     continue
                 found = self._client.head_object(**self._object(key))
                 if found["ETag"] == etag:
-                    cause = "it refuses a write whose If-Match holds"
-                    raise WarehouseError(self._problem(cause, _REMEDIES["NotImplemented"]))
+                    raise self._refuses_if_match()
                 etag, size = found["ETag"], found["ContentLength"]
         self._etags[key] = etag, size
 

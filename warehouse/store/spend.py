@@ -4,6 +4,7 @@ import contextlib
 import math
 import threading
 from collections import defaultdict
+from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
@@ -17,10 +18,18 @@ from warehouse.store.store import Store, for_each
 _WORTH_SHARING = 16
 
 
-class _Sums(BaseModel):
-    """By segment key: its size when it was read, and its dollars by attempt."""
+class _Sum(NamedTuple):
+    """Of one segment, by attempt."""
 
-    segments: dict[str, tuple[int, dict[str, float]]] = {}
+    #: The segment's, when it was read.
+    size: int
+    dollars: dict[str, float]
+    #: Calls begun, less calls ended. A call may end in a later segment.
+    in_flight: dict[str, int]
+
+
+class _Sums(BaseModel):
+    segments: dict[str, _Sum] = {}
 
 
 class Spend:
@@ -33,18 +42,23 @@ class Spend:
     def __init__(self, store: Store, subject: str) -> None:
         self._store = store
         self._folder = segments.records_of(subject)
-        self._shared = f"cache/{self._folder}/spend-1.json"
+        self._shared = f"cache/{self._folder}/spend-2.json"
         self._sums: _Sums | None = None
         self._reading = threading.Lock()
 
     def total(self, attempt_id: str | None = None) -> float:
         with self._reading:
-            sums = self._current()
+            sums = [each.dollars for each in self._current()]
         if attempt_id is None:
             return math.fsum(usd for by_attempt in sums for usd in by_attempt.values())
         return math.fsum(by_attempt.get(attempt_id, 0.0) for by_attempt in sums)
 
-    def _current(self) -> list[dict[str, float]]:
+    def in_flight(self, attempt_id: str) -> int:
+        """How many of its calls have no recorded end."""
+        with self._reading:
+            return sum(each.in_flight.get(attempt_id, 0) for each in self._current())
+
+    def _current(self) -> list[_Sum]:
         if self._sums is None:
             try:
                 self._sums = _Sums.model_validate_json(self._store.get(self._shared) or "{}")
@@ -52,21 +66,28 @@ class Spend:
                 self._sums = _Sums()
         known = self._sums.segments
         sizes = segments.listed(self._store, self._folder)
-        changed = [key for key, size in sizes.items() if key not in known or known[key][0] != size]
-        for key, by_attempt in zip(changed, for_each(self._sum, changed), strict=True):
-            known[key] = sizes[key], by_attempt
+        changed = [
+            key for key, size in sizes.items() if key not in known or known[key].size != size
+        ]
+        sums = for_each(lambda key: self._sum(key, sizes[key]), changed)
+        known.update(zip(changed, sums, strict=True))
         if len(changed) >= _WORTH_SHARING or sum(sizes[key] for key in changed) > 4 * segments.FULL:
             with contextlib.suppress(WarehouseError):
                 self._store.put(self._shared, self._sums.model_dump_json().encode())
-        return [known[key][1] for key in sizes]
+        return [known[key] for key in sizes]
 
-    def _sum(self, key: str) -> dict[str, float]:
+    def _sum(self, key: str, size: int) -> _Sum:
         start = segments.line_start(LlmCall.table)
-        by_attempt: defaultdict[str, float] = defaultdict(float)
+        dollars: defaultdict[str, float] = defaultdict(float)
+        in_flight: defaultdict[str, int] = defaultdict(int)
         try:
             for line in segments.read(self._store, key).splitlines():
-                if line.startswith(start) and (call := from_json(line))["cost_usd"]:
-                    by_attempt[call["attempt_id"]] += call["cost_usd"]
+                if not line.startswith(start):
+                    continue
+                if (call := from_json(line))["cost_usd"]:
+                    dollars[call["attempt_id"]] += call["cost_usd"]
+                if call.get("in_flight") is not None:
+                    in_flight[call["attempt_id"]] += 1 if call["in_flight"] else -1
         except (ValueError, KeyError) as error:
             raise segments.damaged(self._store, key, error) from error
-        return dict(by_attempt)
+        return _Sum(size, dict(dollars), {it: n for it, n in in_flight.items() if n})

@@ -28,7 +28,10 @@ class Store(Protocol):
 
     location: str
 
-    def put(self, key: str, data: bytes) -> None: ...
+    def put(self, key: str, data: bytes, guard: Callable[[], None] | None = None) -> None:
+        """`guard` raises if the write is no longer allowed. A writer that is held up after it does
+        not replace what another has put since."""
+        ...
 
     def create(self, key: str, data: bytes, token: str | None = None) -> bool:
         """Put if absent; say whether this call wrote it.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from blocks.provers.external.parser import Step
 from blocks.trace import Trace
-from warehouse.records import Entry, ToolCall
+from warehouse.records import Entry, LlmCall, ToolCall
 
 MAX_ENTRY_CHARS = 20_000
 MAX_ROUND_CHARS = 20_000_000
@@ -59,10 +59,19 @@ class Scribe:
         elif isinstance(step, ToolCall):
             self.trace.used(step.model_copy(update={"tool": self._clean(step.tool)}))
         else:
-            self.all_priced &= step.cost_usd is not None
-            texts = {"model": step.model, "error": step.error}
-            cleaned = {name: text and self._clean(text) for name, text in texts.items()}
-            await self.trace.called(step.model_copy(update=cleaned | self._purpose))
+            await self.called(step)
+
+    def calling(self, model: str) -> LlmCall:
+        return self.trace.calling(self._own(LlmCall(role="harness", model=model)))
+
+    async def called(self, call: LlmCall, begun: LlmCall | None = None) -> None:
+        self.all_priced &= call.cost_usd is not None
+        await self.trace.called(self._own(call), begun)
+
+    def _own(self, call: LlmCall) -> LlmCall:
+        texts = {"model": call.model, "error": call.error}
+        cleaned = {name: text and self._clean(text) for name, text in texts.items()}
+        return call.model_copy(update=cleaned | self._purpose)
 
     def note(self, text: str) -> None:
         """Notes say how a round ended, so they are kept even when the transcript is full."""

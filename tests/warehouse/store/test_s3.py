@@ -90,3 +90,19 @@ async def test_a_run_waits_out_an_outage_and_one_that_gives_up_loses_nothing(buc
         await patient.commit()
         assert patient.away == away > 0
     assert ask(store, home, "select sum(cost_usd), count(*) from llm_calls") == [(7, 3)]
+
+
+@pytest.mark.parametrize("existed", [True, False])
+def test_a_writer_that_is_suspended_after_its_guard_replaces_nothing(bucket, existed):
+    sleeper, successor = bucket.open(), bucket.open()
+    if existed:
+        sleeper.put("attempt.json", b"running")
+
+    def guard():
+        if successor.get("attempt.json") == b"finished":
+            raise WarehouseError("The lease is lost.")
+        successor.put("attempt.json", b"finished")
+
+    with pytest.raises(WarehouseError, match="lease is lost"):
+        sleeper.put("attempt.json", b"still running", guard)
+    assert successor.get("attempt.json") == b"finished"

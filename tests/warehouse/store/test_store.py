@@ -70,3 +70,18 @@ def test_an_unknown_scheme_or_a_file_is_no_store():
         open_store("gs://bucket")
     with pytest.raises(WarehouseError, match="Not a directory"):
         open_store(os.__file__)
+
+
+def test_what_a_killed_writer_staged_is_removed_and_a_living_ones_file_is_not(folder, home):
+    def staged():
+        return list(home.rglob(".staged-*"))
+
+    def meanwhile():
+        [living] = staged()
+        living.with_name(f"{living.name}0").touch()
+        open_store(folder.location).put("b/c", b"")
+
+    folder.put("a/b", b"whole", meanwhile)
+    assert folder.get("a/b") == b"whole" and len(staged()) == 1
+    open_store(folder.location).put("b/c", b"")
+    assert not staged() and folder.keys("") == ["a/b", "b/c"]

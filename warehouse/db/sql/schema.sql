@@ -81,6 +81,7 @@ CREATE TABLE llm_calls (
     seconds DOUBLE,
     stop_reason VARCHAR,
     error VARCHAR,
+    in_flight BOOLEAN,
     subject VARCHAR,
     run_id VARCHAR,
     recorded_at TIMESTAMP
@@ -100,6 +101,7 @@ COMMENT ON COLUMN llm_calls.cost_usd IS 'Dollars; NULL if unknown';
 COMMENT ON COLUMN llm_calls.seconds IS 'Latency';
 COMMENT ON COLUMN llm_calls.stop_reason IS 'Why the model stopped';
 COMMENT ON COLUMN llm_calls.error IS 'Why the call failed; NULL if it did not';
+COMMENT ON COLUMN llm_calls.in_flight IS 'True if no end is recorded: it is under way, or its run was killed. NULL if it was only seen afterwards';
 COMMENT ON COLUMN llm_calls.subject IS 'The theory, sweep or file that the work was for; the same in all its runs';
 COMMENT ON COLUMN llm_calls.run_id IS 'The run that wrote the row';
 COMMENT ON COLUMN llm_calls.recorded_at IS 'When the row was written, in UTC';

@@ -104,6 +104,7 @@ class Metering:
         await self._admit(call := object(), apis.at_most(request, len(body), price))
         self._served, self.unserved = True, None
         usage, started, free = Usage(upstream.api), time.monotonic(), False
+        begun = self._scribe.calling(model)
         try:
             status = await self._relay(exchange, upstream, body, usage, hide_usage=unasked)
             free = status >= 300
@@ -126,7 +127,7 @@ class Metering:
             self.complete &= free or usage.final
             row = _row(model, price, usage, free, time.monotonic() - started)
             try:
-                await asyncio.shield(self._scribe.write(row))
+                await asyncio.shield(self._scribe.called(row, begun))
             finally:
                 async with self._changed:
                     del self._reserved[call]

@@ -154,6 +154,7 @@ async def test_a_call_in_flight_when_the_time_is_up_has_a_row_of_unknown_cost(jo
         return upstream.requests
 
     await until(asked)
+    assert [row.in_flight for row in await rows(job.trace, LlmCall)] == [True]
     working.cancel()
     await asyncio.wait([working])
     [row] = await rows(job.trace, LlmCall)
