@@ -35,7 +35,8 @@ class CancelledInPrefect(Abort):
 
 
 @contextlib.asynccontextmanager
-async def cancellable() -> AsyncIterator[None]:
+async def cancellable(among: int = 1) -> AsyncIterator[None]:
+    """A run that is one `among` many asks less often, since they share a rate limit."""
     context = FlowRunContext.get()
     if not (context and context.flow_run):
         yield
@@ -43,7 +44,7 @@ async def cancellable() -> AsyncIterator[None]:
     stopped = CancelledInPrefect("The run was cancelled in Prefect. Start it again to go on.")
     pauses: list[Pause] = []
     try:
-        async with until(_asked_to_stop(context.flow_run, pauses), stopped):
+        async with until(_asked_to_stop(context.flow_run, pauses, among), stopped):
             yield
     except CancelledInPrefect:
         if pauses:
@@ -55,10 +56,10 @@ async def cancellable() -> AsyncIterator[None]:
         raise
 
 
-async def _asked_to_stop(run: FlowRun, pauses: list[Pause]) -> None:
+async def _asked_to_stop(run: FlowRun, pauses: list[Pause], among: int) -> None:
     async with get_client() as client:
         while True:
-            await asyncio.sleep(_EVERY)
+            await asyncio.sleep(_EVERY * max(1, among / 2))
             with contextlib.suppress(HTTPError, ObjectNotFound):
                 state = (await client.read_flow_run(run.id)).state
                 if state and state.is_paused() and state.state_details.pause_reschedule:

@@ -89,7 +89,7 @@ async def sweep(
         local = Local(run.recorder, meter, whole.file.limits, pending.posed, lean)
         make: Callable[[Cell, Meter], Awaitable[Result]] = local.make
         if deployment:
-            make = Remote(deployment, local, pending, lease, no_sandbox).make
+            make = Remote(deployment, local, pending, lease, no_sandbox, lanes).make
         progress = Scoreboard(whole, pending, store, meter, published)
         shares = BudgetShares(meter, lanes, whole.file.max_attempt_cost)
         dispatcher = Dispatcher(pending, local, make, progress, shares)

@@ -3,8 +3,6 @@
 import asyncio
 import contextlib
 import socket
-import tempfile
-from pathlib import Path
 
 from prefect import flow, get_run_logger
 
@@ -18,6 +16,7 @@ from flows.service.lease import Lease, holding
 from flows.sweep.dispatch.local import assignment
 from flows.sweep.dispatch.work_order import WorkerReply, WorkOrder
 from lean.errors import BadInput, Fault
+from lean.runtime.scratch import scratch_folder
 from lean.workbench import open_workbench
 from warehouse.records import Entry
 from warehouse.store.recorder import Recorder
@@ -39,7 +38,7 @@ async def ordered_attempt(store: str, order: str) -> None:
     lapsed = Fault("The sweep no longer waits for this attempt. Its next run takes it up again.")
     async with contextlib.AsyncExitStack() as stack:
         enter = stack.enter_async_context
-        await enter(cancellable())
+        await enter(cancellable(among=ordered.lanes))
         lease = await enter(holding(shared, f"{order}/lease", "This attempt"))
         if lease.number > 1:
             raise lapsed
@@ -61,8 +60,7 @@ async def ordered_attempt(store: str, order: str) -> None:
 
 async def _carry_out(order: WorkOrder, recorder: Recorder) -> str | None:
     """Returns the fault that ended the attempt, if one did."""
-    with tempfile.TemporaryDirectory(prefix="theorymill-") as folder:
-        scratch = Path(folder).resolve()
+    with scratch_folder() as scratch:
         entered = order.prover.unpack(scratch / "prover")
         versions = await entered.preflight()
         posed = await order.problem.unpack(scratch, order.no_sandbox)

@@ -76,6 +76,7 @@ class Remote:
     pending: Pending
     sweep_lease: Lease
     no_sandbox: bool
+    lanes: int
     _asking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def make(self, cell: Cell, meter: Meter) -> Result:
@@ -131,6 +132,7 @@ class Remote:
             limits=self.local.limits,
             allowance=allowance,
             no_sandbox=self.no_sandbox,
+            lanes=self.lanes,
         )
         folder = f"{cell.key}/orders/{new_id()}"
         await recorder.put(f"{folder}/order.json", order.model_dump_json())

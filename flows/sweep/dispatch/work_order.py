@@ -166,6 +166,8 @@ class WorkOrder(BaseModel):
     #: The dollars of the sweep's cap that are set aside for this order.
     allowance: float | None
     no_sandbox: bool
+    #: How many orders the sweep gives out at once.
+    lanes: int = 1
 
 
 class WorkerReply(BaseModel):
