@@ -26,6 +26,9 @@ def _duration(written: object) -> float:
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
+#: A command by name.
+Kernels = dict[str, Annotated[list[str], Field(min_length=1)]]
+
 
 class Limits(BaseModel):
     """What one attempt may use, across its rounds, and how it is judged."""
@@ -39,7 +42,7 @@ class Limits(BaseModel):
     judge_timeout: Annotated[float, BeforeValidator(_duration)] = DEFAULT_TIMEOUT
     metaprograms: bool = True
     #: Further kernels that must accept a solve, as in comparator's `config.json`.
-    external_kernels: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
+    external_kernels: Kernels = {}
 
 
 class SweepFile(Limits):

@@ -11,6 +11,7 @@ from flows.concurrency import until
 from flows.duration import seconds
 from flows.service.cancellation import cancellable
 from flows.service.supervised import supervised_flow
+from flows.tasks import step
 from flows.theory.derived import compression
 from flows.theory.derived.adoption import judge_file
 from flows.theory.derived.file import render
@@ -89,7 +90,7 @@ async def construct(
         if work.crew.paid:
             theory.progress.tell(f"cap: ${meter.cap:.2f}, of which ${meter.spent:.2f} is spent")
         async with shown(theory.folder.id, lambda: theory.state, max_theorems):
-            run.stop_reason = await _search(work, max_time)
+            run.stop_reason, draft = await _search(work, max_time)
         state = theory.state
         if state.barren_seedings and not (state.problems or state.theorem_count):
             raise BadInput(
@@ -98,7 +99,7 @@ async def construct(
             )
         if theory.base.axioms and theory.state.passages != had:
             await check_consistency(theory)
-        await _verify(theory)
+        await _verify(theory, draft)
         run.log_stop()
         return _totals(theory, run.stop_reason)
 
@@ -133,9 +134,9 @@ async def compress(
         return await compression.compress(theory, seconds(max_time), reviewer=reviewer)
 
 
-async def _search(work: Construction, max_time: str | None) -> str:
-    """All that `--max-time` bounds. Returns why it stopped."""
-    theory = work.theorizing.theory
+async def _search(work: Construction, max_time: str | None) -> tuple[str, compression.Draft | None]:
+    """All that `--max-time` bounds. Returns why it stopped, and the compression that was owed."""
+    theory, reviewer = work.theorizing.theory, work.theorizing.reviewer
     deadline = theory.context.ends
     limit = deadline - theory.progress.started
     compressing = min(compression.SECONDS_IN_A_RUN, limit * _COMPRESSION_SHARE)
@@ -149,16 +150,22 @@ async def _search(work: Construction, max_time: str | None) -> str:
         async with until(time_is_up(), _TimeIsUp()):
             await work.consistency
             stopped = await grow(work.theorizing, work.crew.provers(), work.policy)
-    if theory.state.owes_compression:
-        left = min(compressing, deadline - time.monotonic())
-        await compression.compress_after_main_theorem(theory, left)
-    return stopped
+            if theory.state.owes_compression and reviewer and theory.context.meter.left:
+                await compression.compress_after_main_theorem(theory, reviewer)
+    if not theory.state.owes_compression:
+        return stopped, None
+    left = min(compressing, deadline - time.monotonic())
+    return stopped, await step("compress", "compress", lambda: compression.drafted(theory, left))
 
 
-async def _verify(theory: Theory) -> None:
+async def _verify(theory: Theory, draft: compression.Draft | None) -> None:
+    """The closing check. It is of the compressed file, so that the file is built only once."""
+    if draft or render(theory.state.passages) != theory.judged_whole:
+        theory.progress.tell(f"building {theory.file.path.name} from scratch and judging all of it")
+    if draft:
+        await compression.put_in_place(theory, draft)
     if (text := render(theory.state.passages)) == theory.judged_whole:
         return
-    theory.progress.tell(f"building {theory.file.path.name} from scratch and judging all of it")
     verdict = await judge_file(theory, text)
     if not verdict.accepted:
         raise Fault(

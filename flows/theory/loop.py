@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 
 from blocks.meter import OverBudget
-from flows.theory.derived.compression import SECONDS_IN_A_RUN, compress_after_main_theorem
+from flows.theory.derived.compression import compress_after_main_theorem
 from flows.theory.model.policy import Policy, Step, Stop, next_step
 from flows.theory.session import hold_session
 from flows.theory.steps.posing import Shelved
@@ -42,7 +42,7 @@ async def grow(theorizing: Theorizing, provers: Provers, policy: Policy) -> str:
             case "expand":
                 return theorizing.expand(step.about)
             case "compress":
-                return compress_after_main_theorem(theory, SECONDS_IN_A_RUN, theorizing.reviewer)
+                return compress_after_main_theorem(theory, theorizing.reviewer)
 
     shelved: set[str] = set()
     stop: Stop | None = None

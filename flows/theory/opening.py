@@ -6,12 +6,10 @@ A command does this while its Prefect server starts, and the flow takes over wha
 import asyncio
 import contextlib
 import math
-import tempfile
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from blocks.meter import Meter
@@ -35,6 +33,7 @@ from flows.theory.steps.theorizing import Theorizing
 from flows.theory.theory import Theory
 from lean.runtime.process import Sandbox
 from lean.runtime.project import open_project
+from lean.runtime.scratch import scratch_folder
 from lean.runtime.user_modules import compile_file
 from lean.syntax.source import read_text
 from lean.workbench import Workbench, open_workbench
@@ -51,6 +50,7 @@ async def preflight(parameters: Mapping[str, object]) -> Folder:
         read_text(folder.theory)
         folder.agenda()
         folder.seeds()
+    request.kernels()
     await request.crew()
     return folder
 
@@ -59,9 +59,9 @@ async def preflight(parameters: Mapping[str, object]) -> Folder:
 async def loaded(folder: Folder, sandbox: Sandbox) -> AsyncIterator[tuple[Workbench, BaseTheory]]:
     """`Theory.lean`, compiled and imported."""
     settings = Settings()
-    with tempfile.TemporaryDirectory(prefix="theorymill-") as scratch:
+    with scratch_folder() as scratch:
         project = await open_project(folder.path, sandbox, settings.lean_memory_mb)
-        compiled = await compile_file(project, folder.theory, Path(scratch))
+        compiled = await compile_file(project, folder.theory, scratch)
         # One more, so that the theorist need not wait for the end of a search.
         async with open_workbench(compiled.project, settings.workers + 1) as lean:
             yield lean, await survey(lean.pool, compiled)
@@ -72,7 +72,7 @@ async def opened(
     request: Request, kind: Literal["construct", "compress"], versions: dict[str, str]
 ) -> AsyncIterator[tuple[Theory, OpenRun]]:
     """The theory, locked and in agreement with its files."""
-    folder, progress = Folder.at(request.folder), Narrator()
+    folder, kernels, progress = Folder.at(request.folder), request.kernels(), Narrator()
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(folder.locked())
         # Another machine may have a folder of the same path, and the same store.
@@ -99,7 +99,7 @@ async def opened(
         spent = await run.recorder.spent()
         ends = progress.started + (seconds(request.max_time) if request.max_time else math.inf)
         context = RunContext(lean, run.recorder, Meter(request.cap(spent), spent), ends)
-        theory = Theory(folder, base, context, journal, progress)
+        theory = Theory(folder, base, context, journal, progress, kernels)
         progress.spent = lambda: context.meter.spent
         stack.enter_context(working(f"working on {row.name}", progress.spent, overall=True))
         await reconcile(theory)

@@ -13,11 +13,13 @@ from blocks.theorists.theorist import Theorist
 from flows.duration import seconds
 from flows.provers import Tables
 from flows.runs import DEFAULT_CAP, sandbox_for
+from flows.sweep.config import Kernels
 from flows.sweep.contestant import Contestant
 from flows.theory.folder import Folder, Seed
 from flows.theory.model.policy import Policy
 from flows.theory.steps.proving import Allowance, Provers
 from lean.errors import BadInput, Fault
+from lean.judge import comparator
 from lean.runtime.process import NO_SANDBOX, Sandbox
 from lean.syntax.challenge import digest
 
@@ -73,6 +75,12 @@ class Request(BaseModel):
     @property
     def symbolic(self) -> bool:
         return {self.theorist, *self.prover_names} == {"symbolic"}
+
+    def kernels(self) -> Kernels:
+        """Further kernels that must accept each theorem. They are seen to be installed."""
+        if kernels := Tables.read(self.config, self.folder).kernels:
+            comparator.find(kernels=kernels)
+        return kernels
 
     def cap(self, spent: float) -> float:
         """For the theory's spending in all its runs, given what earlier ones spent."""

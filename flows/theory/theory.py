@@ -1,7 +1,7 @@
 """A theory during a run. Every change goes through `record`: the journal first, then the file."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from flows.attempt import RunContext
 from flows.theory.derived.base_theory import BaseTheory
@@ -13,6 +13,10 @@ from flows.theory.model.rows import changed_rows
 from flows.theory.model.state import State
 from flows.theory.progress import Narrator
 from lean.errors import BadInput
+from lean.judge import comparator
+from lean.judge.case import Case
+from lean.judge.clock import DEFAULT_TIMEOUT
+from lean.judge.verdict import Verdict
 from lean.syntax.challenge import Prelude
 
 
@@ -24,6 +28,7 @@ class Theory:
         context: RunContext,
         journal: Journal,
         progress: Narrator,
+        kernels: Mapping[str, Sequence[str]],
     ) -> None:
         self.folder = folder
         self.base = base
@@ -31,6 +36,7 @@ class Theory:
         self.lean = context.lean
         self.journal = journal
         self.progress = progress
+        self.kernels = kernels
         self.file = DerivedFile(folder.derived, context.recorder, journal.folder)
         #: Held from judging a passage at the end of the file until it is recorded.
         self.growing = asyncio.Lock()
@@ -60,6 +66,16 @@ class Theory:
             prelude = Prelude(passage.text, prelude, self.base.derived_module)
         assert prelude
         return prelude
+
+    async def confirmed(self, verdict: Verdict, text: str, prelude: Prelude | None) -> Verdict:
+        """The judge's verdict on `text`, unless a further kernel refuses one of its theorems."""
+        # comparator cannot name a private theorem. It is checked with those that cite it.
+        names = [it.name for it in verdict.declared if it.is_theorem]
+        public = tuple(name for name in names if not name.startswith("_private."))
+        if not (self.kernels and public):
+            return verdict
+        case = Case.of(self.lean.project, self.base.challenge(text, public, prelude), text)
+        return await comparator.confirmed(verdict, case, self.kernels, DEFAULT_TIMEOUT)
 
     async def record(self, event: Event) -> None:
         """Once begun it is carried through, even if the caller is cancelled."""

@@ -19,6 +19,7 @@ async def judge_file(theory: Theory, text: str, old: str = "", kept: Sequence[st
     """Build `text` from scratch and judge all of it. It must state the `kept` theorems of `old`."""
     challenge = theory.base.challenge(old or f"import {theory.base.compiled.module}\n", (*kept,))
     verdict = await theory.lean.judge.rule(challenge, text, whole=True)
+    verdict = await theory.confirmed(verdict, text, None)
     theory.judged_whole = text if verdict.accepted else theory.judged_whole
     return verdict
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from flows.tasks import step
 from flows.theory.derived import passages
@@ -26,21 +26,31 @@ _SECONDS_EACH = 3.0
 _SHORT_ENOUGH = {"step": 20, "quick": 80}
 
 
-async def compress_after_main_theorem(
-    theory: Theory, seconds: float, reviewer: Reviewer | None = None
-) -> None:
-    await step("compress", "compress", lambda: compress(theory, seconds, False, reviewer))
+@dataclass(frozen=True)
+class Draft:
+    """New forms of the file, the most wanted first. None is judged as a whole yet."""
+
+    editions: Sequence[Edition]
+    #: How many passages the file had, and how many of the first may not move.
+    length: int
+    fixed: int
+
+
+async def compress_after_main_theorem(theory: Theory, reviewer: Reviewer | None = None) -> None:
+    await step("compress", "compress", lambda: compress(theory, SECONDS_IN_A_RUN, False, reviewer))
 
 
 async def compress(
     theory: Theory, seconds: float, thorough: bool = True, reviewer: Reviewer | None = None
 ) -> Gain:
-    """Look for `seconds` for shorter proofs: from the main theorems, then from all. Then let the
-    reviewer revise the result.
+    return await put_in_place(theory, await drafted(theory, seconds, thorough, reviewer))
 
-    The file is replaced only if the judge accepts the new one as a whole, with the old one as the
-    challenge: so no statement changes, and no name but those that the review may change.
-    """
+
+async def drafted(
+    theory: Theory, seconds: float, thorough: bool = False, reviewer: Reviewer | None = None
+) -> Draft:
+    """Look for `seconds` for shorter proofs: from the main theorems, then from all. Then let the
+    reviewer revise the result."""
     began, end = theory.state, theory.prelude
     fixed, rest = movable(began.passages)
     # Main theorems come as early as they can, so that as much as possible may cite them.
@@ -60,12 +70,18 @@ async def compress(
     editions = [Edition(order)]
     if reviewer and (revised := await reviewed(theory, order, len(fixed), end, reviewer)):
         editions[:0] = [revised, replace(revised, renamed={})] if revised.renamed else [revised]
+    return Draft(editions, len(began.passages), len(fixed))
+
+
+async def put_in_place(theory: Theory, draft: Draft) -> Gain:
+    """The file is replaced only if the judge accepts the new one as a whole, with the old one as
+    the challenge: so no statement changes, and no name but those that the review may change."""
     async with theory.growing:
         before = theory.state
         # Attempts may have added to the file meanwhile.
-        added = before.passages[len(began.passages) :]
-        for edition in editions:
-            if event := await _accepted(theory, edition, len(fixed), added):
+        added = before.passages[draft.length :]
+        for edition in draft.editions:
+            if event := await _accepted(theory, edition, draft.fixed, added):
                 break
         await theory.record(event or e.Compressed(passages=None))
     if not (event and event.gain):

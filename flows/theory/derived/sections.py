@@ -1,5 +1,6 @@
 """Orders `Derived.lean` into sections around its main theorems, and measures it. Pure."""
 
+import functools
 import textwrap
 from collections.abc import Sequence
 
@@ -17,14 +18,20 @@ def movable(passages: Sequence[Passage]) -> tuple[list[Passage], list[Passage]]:
     return list(passages[:fixed]), [each for each in passages[fixed:] if each.kind != "heading"]
 
 
+@functools.lru_cache(maxsize=2**14)
+def _mentions(text: str, uses: tuple[tuple[str, ...], ...]) -> frozenset[str]:
+    """A lemma that holds by `rfl` leaves no trace in a proof that uses it, so the text is read too.
+    That is slow, and each theorem that is shortened asks about all the others."""
+    return frozenset({short(used) for each in uses for used in each} | words(text))
+
+
 def _needs(passages: Sequence[Passage]) -> list[set[int]]:
-    """For each passage, the earlier ones that it cites. A lemma that holds by `rfl` leaves no
-    trace in a proof that uses it, so the text is read too."""
+    """For each passage, the earlier ones that it cites."""
     places: dict[str, int] = {}
     needs = []
     for index, passage in enumerate(passages):
-        cited = {short(used) for theorem in passage.theorems for used in theorem.uses}
-        needs.append({places[it] for it in cited | words(passage.text) if it in places})
+        cited = _mentions(passage.text, tuple(it.uses for it in passage.theorems))
+        needs.append({places[it] for it in cited if it in places})
         places |= {short(name): index for name in passage.names}
     return needs
 
@@ -103,13 +110,17 @@ def arranged(passages: Sequence[Passage], chosen: Sequence[Section] = ()) -> lis
         section(
             "Definitions", sorted({each for index in definitions for each in with_needs(index)})
         )
+    corollaries: dict[int, list[int]] = {main: [] for main in mains}
+    for index, needed in enumerate(needs):
+        for main in needed if index not in corollaries else ():
+            corollaries.get(main, []).append(index)
     for main in (index for index in mains if index not in placed):
         members = with_needs(main)
-        ready = placed | set(members)
-        for index in range(main + 1, len(passages)):
-            if index not in mains and main in needs[index] and needs[index] <= ready:
+        placed.update(members)
+        for index in corollaries[main]:
+            if needs[index] <= placed:
                 members.append(index)
-                ready.add(index)
+                placed.add(index)
         name = next(theorem.name for theorem in passages[main].theorems if theorem.is_main)
         section(f"Around `{short(name)}`", members)
     if rest := [index for index in range(len(passages)) if index not in placed]:

@@ -130,8 +130,10 @@ def _may_seed(
 
 
 def _compression_is_due(state: State, policy: Policy) -> bool:
-    """What is owed and not due is done at the end of the run."""
-    enough = 0 if policy.paid else max(_COMPRESS_EVERY, state.theorem_count // 2)
+    """Each costs as much as the file is long, so they come further apart as it grows. What is owed
+    and not due is done at the end of the run."""
+    count = state.theorem_count
+    enough = (count - _COMPRESS_EVERY) // 3 if policy.paid else max(_COMPRESS_EVERY, count // 2)
     return state.owes_compression and state.since_compression >= enough
 
 

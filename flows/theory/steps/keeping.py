@@ -121,6 +121,8 @@ async def salvage(
             *definitions, passage = found
             if not rebase.proposed_otherwise(theory.state, text).isdisjoint(passage.names):
                 continue
+            if theory.kernels and not await _is_confirmed(theory, definitions, passage):
+                continue
             pending = "" if passage.theorems else text
             if passage.theorems:
                 passage = passages.with_theorems(
@@ -128,6 +130,13 @@ async def salvage(
                 )
                 await theory.record(e.Salvaged(passage=passage, definitions=tuple(definitions)))
     return left_open
+
+
+async def _is_confirmed(theory: Theory, definitions: Sequence[Passage], passage: Passage) -> bool:
+    """The further kernels have not seen a lemma of an unfinished proof."""
+    prelude = theory.chain(definitions, theory.prelude)
+    verdict = await theory.lean.judge.rule(theory.base.challenge("", (), prelude), passage.text)
+    return (await theory.confirmed(verdict, passage.text, prelude)).accepted
 
 
 def _stated(command: Command, piece: str, own_definitions: str, posed: Posed) -> list[Conjecture]:

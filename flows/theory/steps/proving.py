@@ -164,6 +164,7 @@ class _Try:
             effort=effort,
             prompts=self.provers.prompts.get(name, theory.folder.prompts),
             memory=f"{work}/memory",
+            kernels=theory.kernels,
             draft=await rebase.draft(theory, posed.challenge, earlier.solution) if earlier else "",
             called_off=self._called_off,
         )

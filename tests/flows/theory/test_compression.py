@@ -14,10 +14,15 @@ INJECTIVE = Conjecture(name="inj", statement="∀ a b : Nat, double a = double b
 MAIN = Conjecture(name="double_inj", statement="∀ a b : Nat, double a = double b ↔ a = b")
 
 
-async def test_a_main_theorem_shortens_its_corollaries_and_gets_a_section(script, folder, sql):
+async def test_a_main_theorem_shortens_its_corollaries_and_gets_a_section(
+    script, folder, sql, capsys
+):
     script.seeds, script.candidates = [INJECTIVE], [MAIN]
     script.solutions["inj"] = by(f"intro h\n  {LONG}")
     await construct(folder, main_every=1, max_theorems=2)
+    # Building the new file can take long, so it is the closing check, and no part of the search.
+    said = capsys.readouterr().err
+    assert said.count("from scratch") == 1 and said.index("from scratch") < said.index("compressed")
     text = (folder / "Derived.lean").read_text()
     heading, main, corollary = map(text.index, ("## Around", "theorem double_inj", "theorem inj "))
     assert heading < main < corollary and "step0" not in text

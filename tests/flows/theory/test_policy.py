@@ -336,3 +336,17 @@ def test_a_backlog_from_another_setting_gives_one_session():
 def test_any_wish_gives_a_free_identifier(wish, taken):
     name = free_name(wish, taken)
     assert name not in taken and name.replace("'", "").isidentifier()
+
+
+def test_all_compressions_together_cost_a_few_times_the_last_file():
+    """Each builds the file as it then is."""
+    for paid in (False, True):
+        built, last = [], 0
+        for count in range(10, 10_001, 10):
+            state = State(
+                theorem_count=count, since_compression=count - last, owes_compression=True
+            )
+            if next_step(state, Policy(paid=paid)) == Step("compress"):
+                built.append(last := count)
+        assert last > 5000 and sum(built) < 4 * last
+    assert built[:10] == [*range(10, 101, 10)]
