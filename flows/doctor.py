@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blocks.settings import Settings
+from flows.in_place.files import lean_files
 from lean.errors import BadInput, Fault
 from lean.runtime.process import NO_SANDBOX
-from lean.runtime.project import open_project
+from lean.runtime.project import build_advice, open_project
 from lean.runtime.soundness import caveat
-from lean.runtime.toolchain import find_sandbox
+from lean.runtime.toolchain import LEAN_VERSION, USE_TESTED, find_sandbox
+from lean.runtime.user_modules import unbuilt
 from lean.syntax.challenge import Challenge
 from lean.workbench import open_workbench
 from warehouse.errors import WarehouseError
@@ -37,7 +39,19 @@ async def _lean() -> str:
         )
     if not check.clean or not honest.accepted or empty.accepted:
         raise Fault(f"Lean misjudges 1 + 1 = 2: {check.complaint} {honest.detail}")
-    return f"{project.toolchain.version} in {project.toolchain.prefix}; worker and judge work"
+    found = f"{project.toolchain.version} in {project.toolchain.prefix}; worker and judge work"
+    untested = not project.is_lake and project.toolchain.version != LEAN_VERSION
+    return f"{found}. {USE_TESTED}" if untested else found
+
+
+async def _libraries() -> str:
+    project = await open_project(Path.cwd(), NO_SANDBOX)
+    if not project.dependencies:
+        return "no dependency to build"
+    sources = (file.read_text("utf-8-sig", "replace") for file in lean_files(project.root))
+    if notice := unbuilt(project, sources):
+        raise BadInput(f"{notice} {build_advice(project.root)}")
+    return "what the project imports of its dependencies is built"
 
 
 async def _kernel() -> str:
@@ -64,6 +78,7 @@ async def _claude() -> str:
 async def examine() -> list[Diagnosis]:
     checks: dict[str, Callable[[], Awaitable[str]]] = {
         "lean": _lean,
+        "libraries": _libraries,
         "kernel": _kernel,
         "sandbox": sandbox,
         "store": _store,

@@ -1,30 +1,40 @@
 """Proves the sorried theorems of one file, with any prover."""
 
 import sys
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from blocks.meter import Meter
 from blocks.settings import Settings
 from flows.attempt import Assignment, Result, RunContext, attempt, stored_result
 from flows.duration import seconds
+from flows.in_place.summary import Choice
 from flows.provers import Tables
 from flows.reopening import may_go_on, reopen
 from flows.runs import DEFAULT_CAP, check_cap, recorded, sandbox_for
 from flows.service.cancellation import cancellable
 from flows.service.lease import holding
 from flows.service.supervised import supervised_flow
+from lean.conditional import lacks_only_proofs
 from lean.errors import BadInput
 from lean.judge.judge import Judge
 from lean.runtime.project import open_project
 from lean.runtime.scratch import scratch_folder
 from lean.runtime.user_modules import compile_imports
 from lean.syntax.challenge import Challenge, digest
+from lean.syntax.sorries import shown
 from lean.syntax.source import read_text
 from lean.syntax.statement import Unfit
 from lean.syntax.targets import challenge_of
 from lean.workbench import open_workbench
 from warehouse.records import Run, now
 from warehouse.store.recorder import Recorder
+
+
+class Proved(Result):
+    #: Of each target, by name.
+    outcomes: dict[str, str]
 
 
 @supervised_flow("prove", about="file", persist_result=False)
@@ -36,7 +46,9 @@ async def prove(
     prompts: str | None = None,
     no_sandbox: bool = False,
     config: str | None = None,
-) -> tuple[int, Result]:
+    only: Sequence[str] = (),
+    skip: Sequence[str] = (),
+) -> tuple[int, Proved]:
     """Prove the sorried theorems of a Lean file. The file itself is not changed."""
     path, settings, timeout = Path(file).resolve(), Settings(), seconds(max_time)
     source, tables = read_text(path), Tables.read(Path(config) if config else None, path.parent)
@@ -57,10 +69,6 @@ async def prove(
         versions=versions | {"lean": project.toolchain.version},
     )
     subject = f"prove-{digest(str(path))[:12]}"
-    # A kind's other settings are defaults, and a new one must not make users pay again.
-    who = named.stamp if prover in tables.tables else prover
-    work = digest(repr((source, who, setup.get("model"))))[:16]
-    folder = f"proofs/{subject}/{work}"
     with scratch_folder() as scratch:
         project = await compile_imports(project, path, scratch)
         async with cancellable(), open_workbench(project, settings.workers) as lean:
@@ -69,13 +77,24 @@ async def prove(
                 challenge = await challenge_of(pool, source)
             if isinstance(challenge, Unfit):
                 raise BadInput(f"{file} cannot be proved. {challenge.reason}")
+            challenge = _chosen(challenge, Choice.of(only, skip))
+            challenge = replace(challenge, module=project.module, solution_module=project.module)
+            # A kind's other settings are defaults, and a new one must not make users pay again.
+            who = named.stamp if prover in tables.tables else prover
+            chosen = [challenge.targets] if only or skip else []
+            work = digest(repr((source, who, setup.get("model"), *chosen)))[:16]
+            folder = f"proofs/{subject}/{work}"
+
+            async def stands(result: Result) -> bool:
+                """The library below the file may have changed since."""
+                left = result.solution, result.modules
+                return (await lean.judge.rule(challenge, *left, disproof=True)).accepted
+
             async with (
                 recorded(subject, run) as opened,
                 holding(opened.recorder.store, f"{folder}/lease", f"A proof of {path.name}"),
             ):
-                trial, earlier = await _next_trial(
-                    opened.recorder, folder, lean.judge, challenge, timeout
-                )
+                trial, earlier = await next_trial(opened.recorder, folder, stands, timeout)
                 spent = await opened.recorder.spent(earlier.attempt_id) if earlier else 0.0
                 _announce(challenge.targets, earlier, cap if worker.paid else None, spent)
                 assignment = Assignment(
@@ -92,20 +111,52 @@ async def prove(
                     RunContext(lean, opened.recorder, Meter(cap, spent)), assignment
                 )
                 opened.stop_reason = result.outcome
-                return trial, result
+                outcomes = await _outcomes(lean.judge, challenge, result)
+                return trial, Proved(**dict(result), outcomes=outcomes)
 
 
-async def _next_trial(
-    recorder: Recorder, folder: str, judge: Judge, challenge: Challenge, timeout: float
+def _chosen(challenge: Challenge, choice: Choice) -> Challenge:
+    known = [shown(name) for name in challenge.targets]
+    theorems, definitions = (
+        tuple(name for name in names if choice.takes((shown(name),), known))
+        for names in (challenge.theorems, challenge.definitions)
+    )
+    if choice.unmatched:
+        raise BadInput(f"{choice.complaint} Choose from: {', '.join(known)}.")
+    if not (theorems or definitions):
+        raise BadInput("--only and --skip leave nothing to prove. Choose otherwise.")
+    return replace(challenge, theorems=theorems, definitions=definitions)
+
+
+async def _outcomes(judge: Judge, challenge: Challenge, result: Result) -> dict[str, str]:
+    """Where the whole is not proved, each target is judged by itself."""
+    refuted = result.outcome == "refuted"
+    outcomes: dict[str, str] = dict.fromkeys(
+        challenge.targets, "unproved" if refuted else result.outcome
+    )
+    # Otherwise it does not build or changes a statement, and is of no use as a file.
+    is_sound = refuted or (result.verdict and lacks_only_proofs(result.verdict))
+    if result.outcome != "proved" and is_sound and result.solution != challenge.source:
+        filled: tuple[str, ...] = ()
+        for name in (*challenge.definitions, *challenge.theorems):
+            theorems = (name,) if name in challenge.theorems else ()
+            definitions = filled if theorems else (*filled, name)
+            alone = replace(challenge, theorems=theorems, definitions=definitions)
+            verdict = await judge.rule(alone, result.solution, result.modules, disproof=refuted)
+            if verdict.accepted:
+                outcomes[name] = "proved" if verdict.claim == "proof" else "refuted"
+                filled = definitions
+    return {shown(name): outcome for name, outcome in outcomes.items()}
+
+
+async def next_trial(
+    recorder: Recorder, folder: str, stands: Callable[[Result], Awaitable[bool]], timeout: float
 ) -> tuple[int, Result | None]:
     """The trial that is unfinished or whose proof still stands, and what is kept of it."""
     trial, last = 1, None
     while (result := await stored_result(recorder, f"{folder}/{trial}")) and result.final:
-        # The library below the file may have changed since.
-        if result.outcome in ("proved", "refuted"):
-            verdict = await judge.rule(challenge, result.solution, result.modules, disproof=True)
-            if verdict.accepted:
-                break
+        if result.outcome in ("proved", "refuted") and await stands(result):
+            break
         trial, last = trial + 1, result
     if not result and last and may_go_on(last, timeout):
         await reopen(recorder, f"{folder}/{trial - 1}")
@@ -121,4 +172,4 @@ def _announce(
         return
     doing = "Going on with" if earlier else "Proving"
     money = "" if cap is None else f" The cap is ${cap:.2f}, of which ${spent:.2f} is spent."
-    print(f"{doing} {', '.join(targets)}.{money}", file=sys.stderr)
+    print(f"{doing} {', '.join(map(shown, targets))}.{money}", file=sys.stderr)

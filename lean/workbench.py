@@ -19,13 +19,17 @@ class Workbench:
     judge: Judge
 
 
+async def compile_programs(project: Project) -> None:
+    for module in (WORKER, ELABORATOR, CHECKER):
+        await program(project.toolchain, module)
+
+
 @contextlib.asynccontextmanager
 async def open_workbench(project: Project, workers: int = 2) -> AsyncIterator[Workbench]:
     """Processes start when they are first needed, and all end with the block.
 
     Their programs are compiled first, if need be, so that no time limit pays for that.
     """
-    for module in (WORKER, ELABORATOR, CHECKER):
-        await program(project.toolchain, module)
+    await compile_programs(project)
     async with Pool(project, workers) as pool, Judge(project) as judge:
         yield Workbench(project, pool, judge)

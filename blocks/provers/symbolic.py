@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from blocks.provers.prover import Job, Prover
+from lean.conditional import SORRY
 from lean.prover.goal import Selection
+from lean.prover.holes import fill
 from lean.prover.prove import Effort, prove
 from warehouse.records import Entry
 
@@ -38,25 +41,31 @@ class SymbolicProver(Prover):
         usual: Effort = job.effort or ("normal" if job.challenge.prelude else "high")
         last = usual if self.effort == "auto" else self.effort
         first: Effort = "quick" if last == "quick" or job.effort else "normal"
-        selection = Selection(axioms=job.challenge.axioms, also=_names_in(job.plan))
-        passes = [(first, replace(selection, without=job.avoid))] if job.avoid else []
+        challenge = job.challenge
+        axioms = (*challenge.axioms, *([SORRY] if challenge.assumed else []))
+        selection = Selection(axioms=axioms, without=challenge.barred, also=_names_in(job.plan))
+        avoiding = replace(selection, without=(*challenge.barred, *job.avoid))
+        passes = [(first, avoiding)] if job.avoid else []
         # One hard theorem must not use up the time of the easy ones after it.
-        if len(job.challenge.theorems) > 1 and first != last:
+        if len(challenge.targets) > 1 and first != last:
             passes.append((first, selection))
         return [*passes, (last, selection)]
 
     async def work(self, job: Job) -> None:
         challenge = job.challenge
-        source, pending = challenge.source, list(challenge.theorems)
+        # A theorem about a definition rests on the proofs in it, so those come first.
+        definitions = () if challenge.prelude else challenge.definitions
+        source, pending = challenge.source, [*definitions, *challenge.theorems]
         for effort, selection in self._passes(job):
             for theorem in list(pending):
                 notes: list[str] = []
+                in_place = challenge.keep_sketch or theorem in definitions
+                search = fill if in_place else partial(prove, prelude=challenge.prelude)
                 try:
-                    found = await prove(
+                    found = await search(
                         job.lean.pool,
                         source,
                         theorem,
-                        prelude=challenge.prelude,
                         effort=effort,
                         selection=selection,
                         checked=job.trace.checked,
@@ -66,6 +75,7 @@ class SymbolicProver(Prover):
                 finally:
                     job.trace.say(Entry(role="assistant", text="\n".join(notes)))
                 if found.kind != "unknown":
-                    source = found.source
                     pending.remove(theorem)
+                if found.source != source:
+                    source = found.source
                     job.solution.write_text(source, encoding="utf-8")

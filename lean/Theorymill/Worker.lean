@@ -9,6 +9,7 @@ import Theorymill.Query.Goal
 import Theorymill.Query.Laws
 import Theorymill.Query.Outline
 import Theorymill.Query.Signature
+import Theorymill.Query.Sorries
 import Theorymill.Query.Targets
 import Theorymill.Query.Tools
 
@@ -21,7 +22,7 @@ namespace Theorymill.Worker
 
 def queries : List (String × Query) :=
   Blueprint.queries ++ Define.queries ++ Freeze.queries ++ Goal.queries ++ Laws.queries
-    ++ Outline.queries ++ Signature.queries ++ Targets.queries ++ Tools.queries
+    ++ Outline.queries ++ Signature.queries ++ Sorries.queries ++ Targets.queries ++ Tools.queries
 
 structure Memory where
   imported : Option Command.State := none

@@ -58,7 +58,7 @@ class Case:
         """A hash of all that a solution is held to, apart from the library."""
         challenge = self.challenge
         named = [challenge.theorems, challenge.definitions, challenge.axioms, challenge.module]
-        named += ["blanks"] * challenge.has_blanks
+        named += ["blanks"] * challenge.has_blanks + list(challenge.assumed)
         options = [module.options for module in self.asked.modules]
         return digest(json.dumps([self.asked.digest, self.after, options, *named]))
 
@@ -128,7 +128,7 @@ class Case:
             "op": "elaborate",
             "file": "Challenge.lean",
             "after": self.after,
-            "roots": self._roots,
+            "roots": [*self._roots, *challenge.assumed],
             "required": self._roots,
             "plain": challenge.prelude is not None,
             "blanks": challenge.has_blanks,
@@ -161,6 +161,7 @@ class Case:
             "theorems": self.challenge.theorems,
             "definitions": self.challenge.definitions,
             "axioms": self.challenge.axioms,
+            "assumed": self.challenge.assumed,
             "blanks": self.challenge.has_blanks,
             "whole": self.whole,
             "disproof": self.disproof,

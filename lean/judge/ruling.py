@@ -59,6 +59,8 @@ def ruling(case: Case, checked: Response, elaborated: Response) -> Ruling:
     reason, detail, refuted = fields["reason"], fields["detail"], fields.get("refuted")
     if reason == "missing_theorem":
         detail += _near_miss(detail, elaborated.fields.get("theorems"))
+    elif reason == "ok" and (used := sorted({*fields["axioms"]} & {*challenge.assumed})):
+        detail = f"It holds if these do: {', '.join(used)}."
     left_open = challenge.targets if refuted else ()
     written = elaborated.fields["declared"] if case.whole and reason == "ok" else ()
     return Ruling(

@@ -10,7 +10,7 @@ from pathlib import Path
 from lean.errors import Fault
 from lean.runtime.conda import cache_folder, exclusively
 from lean.runtime.process import NO_SANDBOX, run
-from lean.runtime.toolchain import Toolchain
+from lean.runtime.toolchain import USE_TESTED, Toolchain
 from lean.syntax.challenge import digest
 from lean.syntax.source import imports, module_path, read_text
 
@@ -126,6 +126,6 @@ async def _make(
     if done.code:
         raise Fault(
             f"theorymill's Lean code does not compile with Lean {toolchain.version}. "
-            f"Use a supported Lean (docs/lean.md).\n{done.output}"
+            f"Use a supported Lean (docs/lean.md). {USE_TESTED}\n{done.output}"
         )
     staged.replace(target)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from lean.errors import BadInput
 from lean.runtime.process import NO_SANDBOX, Child, Finished, Sandbox, View, run, spawn
@@ -32,6 +35,8 @@ class Project:
     #: Native code that the libraries' tactics need.
     dynlibs: tuple[Path, ...] = ()
     memory_mb: int = DEFAULT_MEMORY_MB
+    #: The module that a worker takes a whole file for. Unnamed instances are named after it.
+    module: str = "Solution"
 
     @property
     def env(self) -> dict[str, str]:
@@ -114,6 +119,30 @@ def lake_root(folder: Path) -> Path | None:
     return None
 
 
+def _manifest(root: Path) -> dict[str, Any]:
+    """Lake itself says what is wrong with one that cannot be read."""
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((root / "lake-manifest.json").read_bytes()))
+    return {}
+
+
+def _unfetched(root: Path) -> list[str]:
+    manifest = _manifest(root)
+    folder = root / manifest.get("packagesDir", ".lake/packages")
+    names = (each["name"] for each in manifest.get("packages", ()) if each.get("type") == "git")
+    return [name for name in names if not (folder / name.strip("«»")).is_dir()]
+
+
+def build_advice(root: Path) -> str:
+    manifest = _manifest(root)
+    names = [manifest.get("name"), *(each.get("name") for each in manifest.get("packages", ()))]
+    if "mathlib" in names:
+        return (
+            f"Building Mathlib takes hours: in {root}, run `lake exe cache get`, then `lake build`."
+        )
+    return f"In {root}, `lake build` builds it and shows its progress."
+
+
 async def open_project(
     folder: Path, sandbox: Sandbox, memory_mb: int = DEFAULT_MEMORY_MB
 ) -> Project:
@@ -124,6 +153,8 @@ async def open_project(
     project = Project(toolchain, sandbox, root or folder, root is not None, memory_mb=memory_mb)
     if root is None:
         return project
+    if missing := _unfetched(root):
+        print(f"Lake is fetching {', '.join(missing)} first. {build_advice(root)}", file=sys.stderr)
     done = await project.lake("env")
     if done.code:
         raise BadInput(f"Lake cannot read the project in {root}:\n{done.output}")

@@ -14,6 +14,7 @@ from lean.syntax.source import read_text
 
 LEAN_VERSION = "4.33.0"
 BUBBLEWRAP_VERSION = "0.11.1"
+USE_TESTED = f"For a bare folder, THEORYMILL_LEAN=tested chooses the tested Lean {LEAN_VERSION}."
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ def user_env() -> dict[str, str]:
 
 async def find_toolchain(folder: Path, lake: bool = False) -> Toolchain:
     """The Lean that `folder` gets. A Lake project must get the one that it names."""
+    choice = os.environ.get("THEORYMILL_LEAN") or "path"
+    if choice not in ("path", "tested"):
+        raise BadInput(f"THEORYMILL_LEAN is {choice!r}. Set it to `tested` or `path`.")
+    if choice == "tested" and not lake:
+        return _at(await conda.installed("lean4", LEAN_VERSION))
     named = folder / "lean-toolchain"
     release = lake and named.is_file() and re.search(r":v?(4\.\d+\.\d+)", read_text(named))
     wanted = release[1] if release else None
@@ -75,7 +81,7 @@ async def _behind(lean: Path, folder: Path) -> Toolchain:
         # A proxy such as elan's, which chooses by the folder that it runs in.
         done = await run([lean, "--print-prefix"], env=user_env(), sandbox=NO_SANDBOX, cwd=folder)
         if done.code:
-            raise BadInput(f"{lean} does not run: {done.output}")
+            raise BadInput(f"{lean} does not run: {done.output}\n{USE_TESTED}")
         prefix = Path(done.stdout.splitlines()[-1]).resolve()
     return _at(prefix)
 

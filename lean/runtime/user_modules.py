@@ -1,10 +1,12 @@
 """Compiles a user's own file, with the local modules that it imports, into the library."""
 
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lean.errors import BadInput
-from lean.runtime.project import Project
+from lean.runtime.project import Project, build_advice
 from lean.syntax.challenge import digest
 from lean.syntax.source import imports, module_path, read_text
 
@@ -46,25 +48,47 @@ def local_sources(source: str, folders: tuple[Path, ...]) -> dict[str, str]:
     return found
 
 
+def unbuilt(project: Project, sources: Iterable[str]) -> str:
+    """Says so if these sources, or own modules below them, import an uncompiled dependency."""
+    header = "".join(f"import {name}\n" for source in sources for name in imports(source))
+    texts = (header, *local_sources(header, project.own_source_path).values())
+    for module in dict.fromkeys(name for text in texts for name in imports(text)):
+        path = module_path(module)
+        is_theirs = any((folder / path).is_file() for folder in project.dependencies)
+        built = (folder / path.with_suffix(".olean") for folder in project.lean_path)
+        if is_theirs and not any(file.exists() for file in built):
+            return f"The dependency {module} is not built."
+    return ""
+
+
+async def _prepared(project: Project, file: Path) -> tuple[Project, str | None]:
+    """Lake is silent while it builds, which would look like a hang."""
+    if project.dependencies and (notice := unbuilt(project, [read_text(file)])):
+        print(f"{notice} Lake builds it first. {build_advice(project.root)}", file=sys.stderr)
+    return await project.prepared(file)
+
+
 async def compile_imports(project: Project, file: Path, scratch: Path) -> Project:
     """The project in which the imports of `file` can be imported."""
-    project, _ = await project.prepared(file)
+    project, module = await _prepared(project, file)
     if project.is_lake:
-        return project
-    return await _compile(project, local_sources(read_text(file), (project.root,)), scratch)
+        return replace(project, module=module or project.module)
+    return await compile_modules(project, local_sources(read_text(file), (project.root,)), scratch)
 
 
 async def compile_file(project: Project, file: Path, scratch: Path) -> Compiled:
     """Compile `file`. `scratch` is an empty folder that lives as long as the result is used."""
     source = read_text(file)
-    project, module = await project.prepared(file)
+    project, module = await _prepared(project, file)
     packages = project.root / ".lake"
     editable = tuple(path for path in project.source_path if not path.is_relative_to(packages))
     sources = local_sources(source, project.own_source_path) | {module or file.stem: source}
     unpinned = local_sources(source, editable)
     if module is None:
         pending = {file.stem: source} if project.is_lake else sources
-        return Compiled(await _compile(project, pending, scratch), file.stem, sources, unpinned)
+        return Compiled(
+            await compile_modules(project, pending, scratch), file.stem, sources, unpinned
+        )
     done = await project.lake("build", "--log-level=error", f"+{module}")
     if done.code:
         marked = file.read_bytes().startswith(b"\xef\xbb\xbf")
@@ -73,7 +97,7 @@ async def compile_file(project: Project, file: Path, scratch: Path) -> Compiled:
     return Compiled(project, module, sources, unpinned)
 
 
-async def _compile(project: Project, sources: dict[str, str], scratch: Path) -> Project:
+async def compile_modules(project: Project, sources: dict[str, str], scratch: Path) -> Project:
     if not sources:
         return project
     scratch = scratch.resolve()

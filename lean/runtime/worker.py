@@ -105,7 +105,7 @@ class Worker:
                 await self._load(
                     op="import",
                     source=prelude.header if prelude else source,
-                    module=prelude.module if prelude else "Solution",
+                    module=prelude.module if prelude else self.project.module,
                     settings=self.project.settings,
                     own=list(map(str, self.project.own(self.project.lean_path))),
                 )

@@ -73,6 +73,13 @@ class Challenge:
     #: `definitions` may get any value of their type, as those of comparator's `config.json` may.
     #: Otherwise only what is sorried in them may change.
     free_definitions: bool = False
+    #: Constants that rest on a `sorry`, and that a proof may use as it would an axiom. A verdict
+    #: lists those that it used among its axioms, and holds only if they do.
+    assumed: tuple[str, ...] = ()
+    #: Constants that rest on a `sorry` and may not be used. Only provers need to be told.
+    barred: tuple[str, ...] = ()
+    #: A proof is wanted only if it keeps the text around each `sorry`. The judge does not ask that.
+    keep_sketch: bool = False
 
     @property
     def targets(self) -> tuple[str, ...]:

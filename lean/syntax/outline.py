@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lean.runtime.pool import Pool
 from lean.syntax.challenge import Prelude
+from lean.syntax.source import character_offsets
 from lean.syntax.statement import Unfit
 
 
@@ -47,11 +48,7 @@ async def outline(
     answer = await pool.ask("outline", {}, source, prelude=prelude, timeout=timeout, plain=plain)
     if answer.value is None:
         return Unfit(answer.check.complaint)
-    places = {0: 0}
-    size = 0
-    for index, character in enumerate(source, 1):
-        size += len(character.encode())
-        places[size] = index
+    places = character_offsets(source)
     return [
         Command(
             places[command["start"]],

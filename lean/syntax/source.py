@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import itertools
 from pathlib import Path
 
 from lean.errors import BadInput
@@ -36,6 +37,12 @@ def styled_like(original: bytes, text: str) -> bytes:
     return mark + b"".join(lines)
 
 
+def character_offsets(source: str) -> dict[int, int]:
+    """By the offset in bytes, which is how Lean counts."""
+    sizes = itertools.accumulate((len(each.encode()) for each in source), initial=0)
+    return {size: index for index, size in enumerate(sizes)}
+
+
 def _header_words(source: str) -> list[Token]:
     words: list[Token] = []
     for token in tokens(source):
@@ -54,6 +61,11 @@ def _header_words(source: str) -> list[Token]:
 def header(source: str) -> tuple[str, ...]:
     """The words of the header. It routes work and orders builds; Lean has the last word."""
     return tuple(word.text for word in _header_words(source))
+
+
+def is_module(source: str) -> bool:
+    """Whether it uses the module system."""
+    return header(source)[:1] == ("module",)
 
 
 def header_end(source: str) -> int:

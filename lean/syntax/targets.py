@@ -2,9 +2,22 @@
 
 from collections.abc import Callable
 
+from lean.runtime.check import Check
 from lean.runtime.pool import Pool
 from lean.syntax.challenge import STANDARD_AXIOMS, Challenge
 from lean.syntax.statement import Unfit
+
+
+def not_compiling(
+    source: str, check: Check, line_name: Callable[[int], str] = "line {}".format
+) -> Unfit:
+    lines = source.rstrip("\n").split("\n")
+    quoted = [
+        f"At {line_name(number)}, `{lines[number - 1].strip()[:120]}`: {error.text}"
+        for error in check.errors[:5]
+        for number in [min(error.line, len(lines))]
+    ]
+    return Unfit("\n".join(["It does not compile:", *(quoted or [check.complaint])]))
 
 
 async def challenge_of(
@@ -16,13 +29,7 @@ async def challenge_of(
     """The axioms that the file itself declares are permitted."""
     answer = await pool.ask("targets", {}, source, timeout=timeout)
     if not answer.check.builds:
-        lines = source.rstrip("\n").split("\n")
-        quoted = [
-            f"At {line_name(number)}, `{lines[number - 1].strip()[:120]}`: {error.text}"
-            for error in answer.check.errors[:5]
-            for number in [min(error.line, len(lines))]
-        ]
-        return Unfit("\n".join(["It does not compile:", *(quoted or [answer.check.complaint])]))
+        return not_compiling(source, answer.check, line_name)
     found = answer.value
     if not (found["theorems"] or found["definitions"]):
         return Unfit("It has no named theorem or definition with a `sorry` to fill.")

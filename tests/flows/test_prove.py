@@ -45,7 +45,7 @@ async def run_command(monkeypatch):
         return asyncio.run_coroutine_threadsafe(flow(), loop).result()
 
     monkeypatch.setattr("flows.cli.commands.prove.launch", launch)
-    return lambda file, **options: asyncio.to_thread(command, file, **options)
+    return lambda file, **options: asyncio.to_thread(command, [file], **options)
 
 
 async def test_a_killed_proof_goes_on_where_it_was_and_the_warehouse_has_its_cost(

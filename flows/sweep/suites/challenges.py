@@ -21,7 +21,7 @@ from lean.syntax.statement import Unfit
 from lean.syntax.targets import challenge_of
 from lean.workbench import Workbench
 
-_COMPILED = (".olean", ".olean.server", ".olean.private", ".ir", ".ilean")
+_COMPILED = (".olean", ".olean.server", ".olean.private", ".ir", ".ir.sig", ".ilean")
 
 
 @dataclass(frozen=True)

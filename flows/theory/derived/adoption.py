@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from flows.theory.derived import passages
-from flows.theory.derived.file import ENTRANCE, NAMESPACE
+from flows.theory.derived.file import ENTRANCE, NAMESPACE, PUBLIC
 from flows.theory.model.events import Passage, Theorem
 from flows.theory.model.state import State
 from flows.theory.theory import Theory
 from lean.errors import BadInput
 from lean.judge.verdict import Verdict
 from lean.syntax.outline import Command
-from lean.syntax.source import header, header_end, imports
+from lean.syntax.source import header_end, imports, is_module
 from lean.syntax.tokens import code
 
 
@@ -40,20 +40,18 @@ async def adopt(theory: Theory, text: str, theory_changed: bool) -> list[Passage
 
     if module not in imports(text):
         raise refusal(f"It does not import {module}.")
-    if "module" in header(text):
-        raise refusal("It is a `module` file, which would hide new theorems.")
     verdict = await judge_file(theory, text)
     if not (verdict.accepted or (theory_changed and verdict.reason == "build_failed")):
         raise refusal(f"The judge says {verdict.reason}: {verdict.detail}")
     head = Passage(text=text[: _cut(text, header_end(text))], kind="scope")
     body = text[len(head.text) :]
     commands = await passages.commands_of(theory, body, theory.chain([head]))
-    if _ends_as_ours(body, commands):
+    if _ends_as_ours(body, commands, is_module(text)):
         body = body[: commands.pop().start]
         present = {*commands[-1].universes, *(body[each.start : each.stop] for each in commands)}
         entrance = theory.base.opening(present)
     else:
-        entrance = _entrance(theory, commands)
+        entrance = _entrance(theory, commands, is_module(text))
     found = _with_history([head, *_split(body, commands, verdict, entrance)], theory.state)
     # The header is one passage, so that it can be known and renewed when the theory changes.
     leading = list(itertools.takewhile(_is_header, found))
@@ -72,16 +70,23 @@ def _cut(text: str, stop: int) -> int:
     return end if end and text[stop:end].strip()[:2] in ("", "--") else stop
 
 
-def _ends_as_ours(body: str, commands: Sequence[Command]) -> bool:
-    scopes = [command.scopes for command in commands[-2:]]
-    return scopes == [(NAMESPACE,), ()] and not body[commands[-1].stop :].strip()
+def _ends_as_ours(body: str, commands: Sequence[Command], modular: bool) -> bool:
+    around = ("",) if modular else ()
+    if [command.scopes for command in commands[-2:]] != [(NAMESPACE, *around), around]:
+        return False
+    # In a module, any other section would hide the new theorems.
+    outside = [at for at, command in enumerate(commands) if not command.scopes]
+    opener = commands[outside[-1] + 1 if outside else 0] if modular else None
+    is_public = not opener or code(body[opener.start : opener.stop]) == code(PUBLIC)
+    return is_public and not body[commands[-1].stop :].strip()
 
 
-def _entrance(theory: Theory, commands: Sequence[Command]) -> str:
+def _entrance(theory: Theory, commands: Sequence[Command], modular: bool) -> str:
     """Closes what the file left open, and enters our namespace."""
     scopes = commands[-1].scopes if commands else ()
     outermost = [command.universes for command in commands if not command.scopes]
     closing = "".join(f"\nend {scope}".rstrip() + "\n" for scope in scopes)
+    closing += f"\n{PUBLIC}\n" if modular else ""
     return closing + ENTRANCE + theory.base.opening(outermost[-1] if outermost else ())
 
 

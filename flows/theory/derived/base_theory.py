@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from flows.theory.derived.file import ENTRANCE
+from flows.theory.derived.file import ENTRANCE, PUBLIC
 from flows.theory.model.events import Passage
 from lean.errors import BadInput, Fault
 from lean.runtime.pool import Pool
 from lean.runtime.user_modules import Compiled
 from lean.syntax.challenge import STANDARD_AXIOMS, Challenge, Prelude
+from lean.syntax.source import imports, is_module
 
 _ABOUT = """\
 /-! Consequences of `{module}`, found by theorymill and each accepted by its judge.
@@ -36,8 +37,13 @@ class BaseTheory:
     @property
     def header(self) -> Passage:
         module = self.compiled.module
-        text = f"import {module}\n\n{_ABOUT.format(module=module)}{ENTRANCE}{self.opening()}"
-        return Passage(text=text, kind="scope")
+        start, about = f"import {module}\n", _ABOUT.format(module=module)
+        if is_module(self.source):
+            # A proof must be able to unfold the definitions that the theory does not expose.
+            own = [name for name in imports(self.source) if name in self.compiled.sources]
+            whole = "".join(f"import all {name}\n" for name in dict.fromkeys([*own, module]))
+            start, about = f"module\n\npublic {start}{whole}", f"{about}\n{PUBLIC}\n"
+        return Passage(text=f"{start}\n{about}{ENTRANCE}{self.opening()}", kind="scope")
 
     def opening(self, present: Collection[str] = ()) -> str:
         """What new statements need in scope, less the universes and commands that are `present`."""

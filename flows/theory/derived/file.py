@@ -17,6 +17,8 @@ from warehouse.store.recorder import Recorder
 
 NAMESPACE = "Derived"
 ENTRANCE = f"\nnamespace {NAMESPACE}\n"
+#: Under the module system, what follows can be cited and unfolded by those who import it.
+PUBLIC = "@[expose] public section"
 FOOTER = f"\nend {NAMESPACE}\n"
 
 

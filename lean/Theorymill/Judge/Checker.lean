@@ -45,6 +45,8 @@ def flaw (challenge : Challenge) : Option String :=
     (names.find? fun name => !(challenge.find name).any fits).map (s!"`{·}` is not {kind} in it.")
   lacking challenge.theorems "a theorem" (· matches .thmDecl _)
     <|> lacking challenge.definitions "a definition" (· matches .defnDecl _)
+    <|> (challenge.assumed.find? (challenge.theorems ++ challenge.definitions).contains).map
+      (s!"`{·}` is both a target and assumed.")
     <|> lacking challenge.axioms "an axiom" (· matches .axiomDecl _ | .thmDecl _)
 
 def judge (memory : Memory) (request : Json) (frozen offered : ByteArray) : IO Reply := do
@@ -52,7 +54,8 @@ def judge (memory : Memory) (request : Json) (frozen offered : ByteArray) : IO R
   let .ok declarations := Reader.declarations frozen | return failed "It is too deep."
   let challenge : Challenge := {
     theorems := ← names request "theorems", definitions := ← names request "definitions"
-    axioms := ← names request "axioms", blanks := ← field Bool request "blanks", shared
+    axioms := ← names request "axioms", assumed := ← names request "assumed"
+    blanks := ← field Bool request "blanks", shared
     own := ownDeclaration (byName declarations) memory.library }
   if let some why := flaw challenge then return failed why
   match Reader.declarations offered with
@@ -62,11 +65,12 @@ def judge (memory : Memory) (request : Json) (frozen offered : ByteArray) : IO R
       (← field Bool request "disproof") guessUniverses).run shared
     let (reason, detail) ← ruling.rejection.elim (pure ("ok", ""))
       (Explain.rejection ⟨memory.env, challenge, solution⟩)
+    let permitted := challenge.axioms ++ challenge.assumed
     let listed (names : Array Name) := toJson (names.map toString)
     return { fields := (answer reason detail).fields ++ [
       ("refuted", toJson (ruling.refuted.map toString)),
       ("axioms", listed ruling.axioms),
-      ("illegal", listed (ruling.axioms.filter (!challenge.axioms.contains ·)))] }
+      ("illegal", listed (ruling.axioms.filter (!permitted.contains ·)))] }
 
 def load (request : Json) : IO (Option Memory × Reply) := do
   for path in ← field (Array String) request "dynlibs" do loadDynlib path

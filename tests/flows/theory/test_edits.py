@@ -154,3 +154,16 @@ async def test_our_own_header_follows_the_theory(derived, folder):
     (folder / "Theory.lean").write_text(THEORY.replace("Twice", "Doubling"))
     assert (await construct(folder, max_theorems=2)).theorems == 2
     assert "open Doubling" in derived.read_text() and "Twice" not in derived.read_text()
+
+
+async def test_a_theory_that_is_a_module_gets_one_and_keeps_it_through_an_edit(script, tmp_path):
+    (tmp_path / "Theory.lean").write_text("module\n" + THEORY.replace("def", "public def"))
+    script.seeds = [law(1), law(2)]
+    await construct(tmp_path, max_theorems=1, parallel=1)
+    derived = tmp_path / "Derived.lean"
+    text = derived.read_text()
+    assert text.startswith("module\n\npublic import Theory\n") and "public section" in text
+    derived.write_text(edited := text.replace("It grows.", "Mine."))
+    assert (await construct(tmp_path, max_theorems=2, parallel=1)).theorems == 2
+    assert derived.read_text().startswith(edited.removesuffix("\nend Derived\n"))
+    assert derived.read_text().count("public section") == 1

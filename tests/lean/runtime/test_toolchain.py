@@ -5,11 +5,12 @@ import sys
 import psutil
 import pytest
 
+from flows import doctor
 from lean.errors import BadInput
 from lean.runtime import soundness
 from lean.runtime.process import run
-from lean.runtime.project import open_project
-from lean.runtime.toolchain import find_sandbox, find_toolchain
+from lean.runtime.project import build_advice, open_project
+from lean.runtime.toolchain import LEAN_VERSION, find_sandbox, find_toolchain
 from lean.syntax.source import header, imports, read_text
 from tests.lean.lake_projects import lake_project
 from tests.processes import gone
@@ -97,3 +98,27 @@ async def test_a_start_that_is_cancelled_ends_and_leaves_no_process(project, tmp
         assert done and task.cancelled()
     everyone = psutil.process_iter(["cmdline"])
     await gone([each for each in everyone if str(tmp_path) in (each.info["cmdline"] or ())])
+
+
+async def test_the_tested_lean_can_be_chosen_over_elans(tmp_path, monkeypatch):
+    (elan := tmp_path / "lean").write_text("#!/bin/sh\necho no default toolchain; exit 1\n")
+    elan.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(BadInput, match=r"(?s)no default toolchain.*THEORYMILL_LEAN=tested"):
+        await find_toolchain(tmp_path)
+    monkeypatch.setenv("THEORYMILL_LEAN", "tested")
+    assert (await find_toolchain(tmp_path)).version == LEAN_VERSION
+    monkeypatch.setenv("THEORYMILL_LEAN", "newest")
+    with pytest.raises(BadInput, match="`tested` or `path`"):
+        await find_toolchain(tmp_path)
+
+
+async def test_a_dependency_that_is_not_built_is_named_with_the_command(
+    tmp_path, project, monkeypatch
+):
+    root = lake_project(tmp_path, {"App.lean": "import App.A\n", "App/A.lean": "import Dep\n"})
+    monkeypatch.chdir(root)
+    with pytest.raises(BadInput, match=r"Dep is not built.*`lake build`"):
+        await doctor._libraries()
+    (root / "lake-manifest.json").write_text('{"packages": [{"name": "mathlib"}]}')
+    assert "`lake exe cache get`" in build_advice(root)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from blocks.provers.blueprint.model.graph import Graph, Node
 from lean.syntax.challenge import DISPROOF
-from lean.syntax.source import header, header_end, imports
+from lean.syntax.source import header_end, imports, is_module
 from lean.syntax.tokens import declared, renamed, words
 
 
@@ -78,7 +78,7 @@ def with_disproof(node: Node, proof: str) -> str:
 
 
 def with_imports(source: str, modules: Iterable[str]) -> str:
-    word = "public import" if "module" in header(source) else "import"
+    word = "public import" if is_module(source) else "import"
     added = [f"{word} {each}" for each in dict.fromkeys(modules) if each not in imports(source)]
     if not added:
         return source

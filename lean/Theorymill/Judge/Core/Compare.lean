@@ -10,6 +10,8 @@ structure Challenge where
   theorems : Array Name
   definitions : Array Name
   axioms : Array Name
+  /-- Constants that rest on a `sorry`, and that a proof may use as it would an axiom. -/
+  assumed : Array Name
   /-- Only its blanks may be filled. Otherwise `definitions` may have any value, as in comparator. -/
   blanks : Bool
   /-- What it declares, or imports from a module that the solution does not. Its other constants
@@ -90,6 +92,7 @@ partial def agree (challenge : Challenge) (solution : Checked) (mayFill : Bool) 
   let isHole := challenge.definitions.contains name
   let found := solution.find name
   let byType := isHole || challenge.theorems.contains name || challenge.axioms.contains name
+    || challenge.assumed.contains name && expected matches .thmDecl _
   let isFree := if challenge.blanks then (termsOf expected).any hasDataBlank else isHole
   if isFree && !mayFill then throw (.reachesHole path)
   let fits (found : Declaration) := match challenge.blanks, found with

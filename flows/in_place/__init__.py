@@ -1,0 +1,1 @@
+"""`prove --in-place`: fills the sorries of files or of a project."""
