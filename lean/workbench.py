@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from lean.judge.judge import Judge
 from lean.judge.process import CHECKER, ELABORATOR
+from lean.retrieval.index import shards
 from lean.runtime.pool import Pool
 from lean.runtime.programs import program
 from lean.runtime.project import Project
@@ -28,8 +29,9 @@ async def compile_programs(project: Project) -> None:
 async def open_workbench(project: Project, workers: int = 2) -> AsyncIterator[Workbench]:
     """Processes start when they are first needed, and all end with the block.
 
-    Their programs are compiled first, if need be, so that no time limit pays for that.
+    Programs are compiled and libraries indexed first, so that no time limit pays for that.
     """
     await compile_programs(project)
+    await shards(project)
     async with Pool(project, workers) as pool, Judge(project) as judge:
         yield Workbench(project, pool, judge)

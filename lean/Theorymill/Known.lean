@@ -1,70 +1,72 @@
-import Theorymill.Own
+import Theorymill.Retrieval.Index
 
-/-! Whether a statement says nothing new: it is trivial, or an instance of a known theorem. -/
+/-! Whether a statement says nothing new: it is trivial, or an instance of a theorem of the file or
+of anything that it imports. -/
 
 open Lean Meta
 
 namespace Theorymill.Known
 
-/-- How many of the user's constants are looked at: the latest. -/
-private def limit := 20000
+open Retrieval
 
-private def candidates (env : Environment) : Array ConstantInfo :=
-  let own := ownConstants env
-  own.extract (own.size - limit)
+export Retrieval (mirrored)
 
-/-- A quick test that spares almost all unification: bound variables match anything. -/
-private def resembles (pattern term : Expr) : Bool :=
-  match pattern, term with
-  | .mdata _ pattern, _ => resembles pattern term
-  | .app f a, term => pattern.getAppFn.isBVar || match term.consumeMData with
-    | .app g b => resembles a b && resembles f g
-    | _ => false
-  | .const name _, term => term.consumeMData.isConstOf name
-  | .lit _, term => pattern == term.consumeMData
-  | _, _ => true
+private def directions (statement : Expr) : List Expr := statement :: (mirrored statement).toList
 
-/-- The statement with its sides exchanged, if it is symmetric. -/
-def mirrored (statement : Expr) : Option Expr :=
-  match statement.consumeMData with
-  | .app (.app relation left) right =>
-    if [``Eq, ``Ne, ``Iff].any relation.isAppOf then some (mkApp2 relation right left) else none
-  | _ => none
+/-- The types of the locals, each in both directions. -/
+private def assumptions : MetaM (List Expr) := do
+  (← getLCtx).getFVars.toList.flatMapM fun x => return directions (← instantiateMVars (← inferType x))
 
-/-- What a conclusion gives at once, and what more must then be assumed. -/
-private def readings (conclusion : Expr) : List (Expr × Option Expr) :=
-  let halves := match conclusion.iff? with
-    | some (left, right) => [(left, some right), (right, some left)]
-    | none => []
-  (conclusion :: (mirrored conclusion).toList).map (·, none) ++ halves
+/-- Whether the premises are assumed, for one choice of the variables that they share. -/
+private def areAssumed (assumed : List Expr) (rest : MetaM Bool) : List Expr → MetaM Bool
+  | [] => rest
+  | premise :: others => assumed.anyM fun it => withoutModifyingState <|
+    isDefEq premise it <&&> areAssumed assumed rest others
 
-private def isAssumed (premise : Expr) : MetaM Bool := do
-  (← getLocalHyps).anyM fun hypothesis => do
-    let type ← inferType hypothesis
-    (type :: (mirrored type).toList).anyM (isDefEq premise)
+/-- In thousands. One theorem that is slow to unify must not end the check. -/
+private def heartbeats := 200
 
-private def gives (known : ConstantInfo) (goal : Expr) : MetaM Bool := do
+private def gives (known : ConstantInfo) (goal : Expr) (assumed : List Expr) : MetaM Bool := do
   let conclusion := known.type.getForallBody
-  unless conclusion.getAppFn.isConst && (readings conclusion).any (resembles ·.1 goal) do
-    return false
-  withNewMCtxDepth do
+  unless ← pure conclusion.getAppFn.isConst
+    <&&> (readings conclusion).anyM (fun it => (directions goal).anyM (resembles it.1 ·))
+    <&&> (premisesOf known.type).allM (fun it => assumed.anyM (resembles it ·)) do return false
+  let unify := withNewMCtxDepth do
     let type ← inferType (← mkConstWithFreshMVarLevels known.name)
-    let (variables, kinds, conclusion) ← forallMetaTelescope type
-    (readings conclusion).anyM fun (reading, extra) => withoutModifyingState do
-      isDefEq reading goal <&&> extra.toList.allM isAssumed <&&>
-        (variables.zip kinds).allM fun (unknown, kind) => do
-          let type ← inferType unknown
-          unknown.mvarId!.isAssigned <||> if kind.isInstImplicit then
-            return (← trySynthInstance type) matches .some _ else isAssumed type
+    let (unknowns, kinds, conclusion) ← forallMetaTelescope type
+    let unset (wanted : Expr → BinderInfo → MetaM Bool) : MetaM (List Expr) :=
+      (unknowns.zip kinds).toList.filterMapM fun (unknown, kind) => do
+        if ← unknown.mvarId!.isAssigned <||> notM (wanted unknown kind) then return none
+        inferType unknown
+    let inhabited : MetaM Bool := do
+      (← unset fun _ kind => pure kind.isInstImplicit).allM (fun it => return (← trySynthInstance it) matches .some _)
+        <&&> (do (← unset fun _ kind => pure !kind.isInstImplicit).allM fun it => isProp it <||> assumed.anyM (isDefEq it))
+    (readings conclusion).anyM fun (reading, extra) => (directions goal).anyM fun goal =>
+      withoutModifyingState <| isDefEq reading goal <&&> do
+        areAssumed assumed inhabited (extra.toList ++ (← unset fun it kind => pure !kind.isInstImplicit <&&> isProof it))
+  withTheReader Core.Context ({ · with maxHeartbeats := heartbeats * 1000 }) <| withCurrHeartbeats <|
+    tryCatchRuntimeEx unify fun _ => pure false
+
+/-- The theorems that give `goal` in the current context, up to `limit`: the user's own first, and
+then the most specific. -/
+def giving (goal : Expr) (limit : Nat) : MetaM (Array Name) := withReducibleAndInstances do
+  let (env, assumed) := (← getEnv, ← assumptions)
+  let keys := ((directions goal).flatMap Key.concludes).eraseDups.toArray
+  let imported := (← shards).flatMap fun shard => keys.flatMap fun key =>
+    (entriesWith #[shard] key).filterMap (env.find? ·.name)
+  let mut found := #[]
+  for info in declaredHere env ++ imported do
+    if found.size < limit && !found.contains info.name then
+      if ← gives info goal assumed then found := found.push info.name
+  return found
 
 /-- The name of what `statement` restates, if anything. -/
 def restated (statement : Expr) : MetaM (Option String) :=
-  forallTelescope statement fun _ goal => withReducibleAndInstances do
-    if goal.isTrue || (!goal.isAppOf ``Ne && mirrored goal == some goal.consumeMData) then
+  forallTelescope statement fun _ goal => do
+    let goal := goal.consumeMData
+    if goal.isTrue || ((goal.isEq || goal.isAppOf ``Iff) && mirrored goal == some goal) then
       return some "rfl"
-    if ← withReducible (isAssumed goal) then return some "assumption"
-    let known ← (candidates (← getEnv)).findM? fun info =>
-      gives info goal <&&> pure !(privateToUserName info.name).isInternalDetail
-    return known.map (·.name.toString)
+    if ← withReducible ((← assumptions).anyM (isDefEq goal)) then return some "assumption"
+    return (← giving goal 1)[0]?.map (·.toString)
 
 end Theorymill.Known

@@ -8,6 +8,7 @@ import Theorymill.Query.Freeze
 import Theorymill.Query.Goal
 import Theorymill.Query.Laws
 import Theorymill.Query.Outline
+import Theorymill.Query.Premises
 import Theorymill.Query.Signature
 import Theorymill.Query.Sorries
 import Theorymill.Query.Targets
@@ -22,7 +23,8 @@ namespace Theorymill.Worker
 
 def queries : List (String × Query) :=
   Blueprint.queries ++ Define.queries ++ Freeze.queries ++ Goal.queries ++ Laws.queries
-    ++ Outline.queries ++ Signature.queries ++ Sorries.queries ++ Targets.queries ++ Tools.queries
+    ++ Outline.queries ++ Premises.queries ++ Signature.queries ++ Sorries.queries
+    ++ Targets.queries ++ Tools.queries
 
 structure Memory where
   imported : Option Command.State := none
@@ -87,6 +89,7 @@ def check (memory : Memory) (request : Json) (input : Parser.InputContext) (runn
   if plain then
     if let some reason := Plain.lingering start.state final then
       messages := messages.push (errorAt input .missing reason)
+  let isWhole := !(← running.cancel.isSet)
   let value ← IO.mkRef Json.null
   if let some name ← argument (Option String) request "query" then
     let some query := queries.lookup name | throw (.userError s!"unknown query {name}")
@@ -103,8 +106,8 @@ def check (memory : Memory) (request : Json) (input : Parser.InputContext) (runn
     ("messages", .arr (← shown.mapM messageJson)),
     ("holes", .arr (← (holes.take maxMessages).mapM (holeJson input))),
     ("sorried", sorried), ("reused", toJson reused), ("value", ← value.get)]
-  -- A cancelled proof leaves no error behind, so nothing of this check may be taken over.
-  let previous := if ← running.cancel.isSet then {} else { setting, source, steps }
+  -- A cancelled proof leaves no error behind, so only what had ended before may be taken over.
+  let previous := { setting, source, steps := if isWhole then steps else steps.take reused }
   return ({ memory with previous }, reply)
 
 def extend (memory : Memory) (request : Json) (input : Parser.InputContext) (running : Running) :
@@ -124,6 +127,7 @@ def handle (memory : Memory) (request : Json) (running : Running) : IO (Memory �
     let module ← argument String request "module"
     let point ← loadHeader input module.toName (← argument Settings request "settings")
     let env ← markOwn point.state.env (← argument (Array String) request "own")
+    Retrieval.load (← argument (Array String) request "shards")
     return ({ imported := some { point.state with env } }, Json.mkObj [])
   | "extend" => extend memory request input running
   | "forget" =>

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,6 +24,11 @@ _SCALE = (1, 1, 3, 30)
 #: The same for the search in Lean, in thousands of heartbeats.
 _HEARTBEATS = (12_000, 80_000, 300_000, 3_000_000)
 _LIBRARY_LEVEL = 2
+#: For citing retrieved theorems: the heartbeats when that comes first and when it comes last.
+_CITING = (16_000, 40_000)
+_RETRIEVED = 16
+#: In a library, the other searches get only so many theorems.
+_NEARBY = 40
 _QUERY_COST = 0.02
 #: A case gets this share of a whole theorem's search.
 _INNER_SHARE = 0.3
@@ -72,6 +78,8 @@ class Search:
     async def run(self, level: int, last: int, depth: int | None = None) -> list[str] | None:
         """One level of those up to `last`. `depth` bounds the nesting of first-order splits."""
         self._left = ALLOWANCE[level]
+        if proof := await self._citing(anywhere=False):
+            return proof
         # The search in Lean goes through the levels by itself, and keeps its lemmas.
         proof = None if self._abstract else await self._in_lean((), last)
         proof = proof or await self._solve((), level, level + 2 if depth is None else depth, False)
@@ -93,7 +101,27 @@ class Search:
         lines: list[str] | None = answer.value and answer.value["lines"]
         return lines
 
+    async def _citing(self, anywhere: bool) -> list[str] | None:
+        """From retrieved theorems. In a library that comes first, and the other searches get them
+        too. A theory that stands on Lean's core alone seldom needs them, and is not held up."""
+        if ((), ("cite", anywhere)) in self._tried:
+            return None
+        self._tried.add(((), ("cite", anywhere)))
+        how = {"anywhere": anywhere, "abstract": self._abstract, "heartbeats": _CITING[anywhere]}
+        answer = await self._text.ask("cite", hole=self._hole, path=(), limit=_RETRIEVED, **how)
+        if not answer.value:
+            return None
+        self._say(f"Retrieved: {', '.join(answer.value['premises'])}")
+        old = self._text.selection
+        also = (*old.also, *answer.value["premises"])
+        wider = replace(old, also=also, limit=min(old.limit, _NEARBY + len(old.also)))
+        self._text = replace(self._text, selection=wider)
+        lines: list[str] | None = answer.value["lines"]
+        return lines
+
     async def _from_library(self) -> list[str] | None:
+        if proof := await self._citing(anywhere=True):
+            return proof
         goal = await self._goal(())
         if not isinstance(goal, Goal):
             return None

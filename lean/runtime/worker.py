@@ -9,6 +9,7 @@ import secrets
 from typing import Any
 
 from lean.errors import Fault
+from lean.retrieval import index
 from lean.runtime.process import Child
 from lean.runtime.programs import program
 from lean.runtime.project import Project
@@ -99,8 +100,9 @@ class Worker:
         try:
             if self._child is None:
                 executable = await program(self.project.toolchain, WORKER)
+                shards = await index.shards(self.project)
                 self._child = await self._stack.enter_async_context(
-                    self.project.start([executable])
+                    self.project.start([executable], read=index.folders(self.project))
                 )
                 await self._load(
                     op="import",
@@ -108,6 +110,7 @@ class Worker:
                     module=prelude.module if prelude else self.project.module,
                     settings=self.project.settings,
                     own=list(map(str, self.project.own(self.project.lean_path))),
+                    shards=list(map(str, shards)),
                 )
             for part in prelude.parts(after=self._states.held) if prelude else ():
                 parent = part.parent and part.parent.key

@@ -1,12 +1,15 @@
-"""Tools that search and read the imported library, offline."""
+"""Tools that search and read the libraries."""
 
+import asyncio
 import re
 import textwrap
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field, PositiveInt
 
 from lean.errors import BadInput
+from lean.retrieval import index
 from lean.runtime.project import Project
 from lean.syntax import tokens
 from lean.syntax.source import module_path, read_text
@@ -20,12 +23,26 @@ _LINES_AROUND = 5
 
 def _entry(found: dict[str, Any]) -> str:
     home = found["module"] or ("here; it has a sorry" if found["sorried"] else "here")
+    home = home if found["imported"] else f"needs `import {home}`"
     return f"{clipped(found['signature'], 600)}  -- {home}"
 
 
+async def _meant(description: str, shards: list[Path]) -> list[str]:
+    try:
+        from lean.retrieval import meaning
+
+        docs = list(map(index.docs_of, shards))
+        return await asyncio.to_thread(meaning.nearest, description, docs)
+    except ImportError:
+        cause = "Search by meaning needs `pip install 'theorymill[meaning]'`."
+    except BadInput as error:
+        cause = str(error)
+    raise Misuse(f"{cause} Search by `name`, `patterns` or `goal` instead.")
+
+
 class Search(OnFile):
-    """Find declarations of the file and of its imports by name, by type, or by both. A result
-    satisfies everything that is given."""
+    """Find declarations of the file and of all that it could import: by name, by type, for a goal,
+    or by meaning. A result satisfies everything that is given, and says if it needs an import."""
 
     tool_name = "search"
 
@@ -34,17 +51,31 @@ class Search(OnFile):
     patterns: list[str] = Field([], max_length=8)
     """What the type must contain: a constant such as `Nat.gcd`, or a term with holes such as
     `List.length (_ ++ _)`, `?a * ?b = ?b * ?a` or `_ < _ → _ ≤ _`."""
+    goal: str = ""
+    """A closed proposition. It finds the theorems that a proof of it is likeliest to use."""
+    meaning: str = ""
+    """A description in English, such as `sorting keeps the length of a list`."""
 
     async def run(self, workspace: Workspace) -> str:
         # Lean lowers the case of ASCII letters only.
         words = re.sub("[A-Z]", lambda letter: letter[0].lower(), self.name).split()
-        if not (words or self.patterns):
-            raise Misuse("Give `name`, `patterns` or both.")
+        goal, meaning = self.goal.strip(), self.meaning.strip()
+        if not (words or self.patterns or goal or meaning):
+            raise Misuse("Give `name`, `patterns`, `goal` or `meaning`.")
         source = workspace.context(self.path)
+        shards = await index.shards(workspace.lean.project, everything=True)
         answer = await workspace.ask(
-            "search", source, words=words, patterns=self.patterns, limit=_RESULTS + 1
+            "search",
+            source,
+            words=words,
+            patterns=self.patterns,
+            goal=goal or None,
+            among=await _meant(meaning, shards) if meaning else None,
+            shards=list(map(str, shards)),
+            limit=_RESULTS + 1,
         )
-        more = ["[There are more. Narrow the search.]"] if len(answer.value) > _RESULTS else []
+        is_cut = len(answer.value) > _RESULTS and not (goal or meaning)
+        more = ["[There are more. Narrow the search.]"] if is_cut else []
         found = [*map(_entry, answer.value[:_RESULTS]), *more]
         return "\n".join(found) or "Nothing matches. Ask for less, or prove the fact yourself."
 

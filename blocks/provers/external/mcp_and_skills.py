@@ -11,6 +11,7 @@ from blocks.provers.external.programs import Programs, absolute, called_as
 from blocks.provers.external.round import Round
 from lean.errors import BadInput
 from lean.judge.process import CHECKER, ELABORATOR
+from lean.retrieval.index import public_folder
 from lean.runtime.conda import cache_folder
 from lean.runtime.programs import program
 
@@ -35,7 +36,7 @@ async def gather(name: ServerName, programs: Programs) -> None:
     else:
         await programs.require(sys.executable, "Install theorymill again.")
         programs.visible.update(_INSTALLED / package for package in _PACKAGES)
-        programs.visible.add(cache_folder() / "programs")
+        programs.visible.update((cache_folder() / "programs", public_folder()))
 
 
 async def server(name: ServerName, round: Round) -> Server:

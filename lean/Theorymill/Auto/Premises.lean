@@ -1,4 +1,5 @@
 import Theorymill.Auto.Vocabulary
+import Theorymill.Retrieval.Shard
 
 /-! What is known in a local context: hypotheses, the laws of its classes and structures, defining
 equations, and the user's axioms and theorems, each at the types and structures at hand. -/
@@ -37,7 +38,11 @@ partial def Selection.permits (selection : Selection) (env : Environment) (name 
   modify (·.insert name true)
   let permitted ← match env.find? name with
     | some (.axiomInfo _) =>
-      pure (!isAxiom env name || selection.axioms.elim (name != ``sorryAx) (·.contains name.toString))
+      let _ : MonadEnv (StateM Environment) := ⟨get, modify⟩
+      -- A `module` sees no imported proof, but Lean has noted what each rests on.
+      let axioms : Array Name := if isAxiom env name then #[name]
+        else if isOwn env name then ((collectAxioms (m := StateM Environment) name).run' env).run.filter (isAxiom env) else #[]
+      pure (axioms.all fun it => selection.axioms.elim (it != ``sorryAx) (·.contains it.toString))
     | some info =>
       let used := (info.value? (allowOpaque := true)).filter fun _ => isOwn env name
       (used.elim #[] Expr.getUsedConstants).allM (selection.permits env)
@@ -144,9 +149,12 @@ partial def reachable (env : Environment) (roots : Array Name) (found : Array Na
     | _ => #[]
   reachable env inside (found ++ new)
 
-/-- What Lean generates has no place in a file. -/
+/-- What Lean generates has no place in a file. A `module` is not told the places of what it
+imports, and must go by names. -/
 def isWritten (env : Environment) (name : Name) : Bool :=
   (declRangeExt.find? env name <|> declRangeExt.find? (level := .server) env name).isSome
+    || env.header.isModule && (env.getModuleIdxFor? name).isSome && !Retrieval.isInternal name
+      && !isAuxRecursor env name && !isNoConfusion env name && !env.isConstructor name.getPrefix
 
 /-- Whether `name` is a function or relation that a person defined. -/
 def isWrittenDefinition (name : Name) : MetaM Bool := do
@@ -188,7 +196,7 @@ def relevant (selection : Selection) (goal nearby : Array Name) : MetaM (Array C
   let env ← getEnv
   let allowed := (← ownTheorems).filter fun info =>
     !selection.without.contains info.name.toString
-      && (info matches .axiomInfo _ || selection.only.all (·.contains info.name.toString))
+      && (isAxiom env info.name || selection.only.all (·.contains info.name.toString))
   let used := allowed.map fun info => (info, info.type.getUsedConstants)
   let mut counts : Std.HashMap Name Nat := {}
   for (_, names) in used do
@@ -200,7 +208,7 @@ def relevant (selection : Selection) (goal nearby : Array Name) : MetaM (Array C
       if goal.contains name then shared := shared + rarity
       else if nearby.contains name then shared := shared + rarity / 2
       else foreign := foreign + rarity
-    let isAxiom := info matches .axiomInfo _
+    let isAxiom := Theorymill.isAxiom env info.name
     let length := info.type.getForallBody.sizeWithoutSharing.toFloat
     let score := shared / (shared + foreign + 1) * (if isAxiom then 10 else 1)
     -- An axiom may bear on any goal, by being contradictory.
@@ -223,7 +231,7 @@ def premises (goal : Expr) (selection : Selection := {}) : M (Array Premise) := 
   let inSymbols := (← get).symbols.flatMap (·.value.getUsedConstants)
   let theorems ← relevant selection mentioned (reached ++ inSymbols)
   for info in theorems do
-    let kind := if info matches .axiomInfo _ then "axiom" else "theorem"
+    let kind := if isAxiom (← getEnv) info.name then "axiom" else "theorem"
     found := found ++ (← readingsOf kind info.name)
   return found
 

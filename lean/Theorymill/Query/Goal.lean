@@ -57,7 +57,7 @@ def locate : Query := fun source arguments => Command.liftCoreM do
     ("permitted", toJson ((selection.permits (← getEnv) info.name).run' {}).run)]
 
 /-- Run `action` on the goals at the end of the path. The answer is `null` if the path fails. -/
-private def atGoal (action : Json → List MVarId → TermElabM Json) : Query := fun source arguments =>
+def atGoal (action : Json → List MVarId → TermElabM Json) : Query := fun source arguments =>
   Command.liftTermElabM do
     let position ← argument Nat arguments "hole"
     let some step := source.steps.find? fun it => position < (span it.stx).2 | return .null

@@ -1,7 +1,7 @@
 import Theorymill.Holes
 import Theorymill.Plain
 import Theorymill.Query
-import Theorymill.Tools.Search
+import Theorymill.Retrieval.Search
 
 /-! The queries behind a prover's tools. None disturbs what the worker remembers of the file. -/
 
@@ -104,10 +104,18 @@ def snippet : Query := fun source arguments => do
 
 def search : Query := fun source arguments => do
   set (← stateAt source arguments)
+  Retrieval.load (← argument _ arguments "shards")
+  let (before, plain) := (← getEnv, ← argument Bool arguments "plain")
   runTermElabM fun _ => do
     let patterns ← (← argument (Array String) arguments "patterns").mapM fun text => do
-      Retrieval.readPattern (← parseTerm text (← argument Bool arguments "plain"))
-    .arr <$> Retrieval.search (← argument _ arguments "words") patterns (← argument _ arguments "limit")
+      Retrieval.readPattern (← parseTerm text plain)
+    let goal ← (← argument (Option String) arguments "goal").mapM fun text => do
+      let stx ← parseTerm text plain
+      Retrieval.borrowNames stx
+      Term.withoutErrToSorry (Term.elabTermAndSynthesize stx (some (.sort .zero)))
+    let among := (← argument (Option (Array String)) arguments "among").map (·.map (·.toName))
+    .arr <$> Retrieval.search before
+      { patterns, goal, among, words := ← argument _ arguments "words", limit := ← argument _ arguments "limit" }
 
 /-- Where a declaration or an imported module is to be read. -/
 def origin : Query := fun source arguments => do
@@ -121,7 +129,7 @@ def origin : Query := fun source arguments => do
       return Json.mkObj [("module", toJson name)]
     let lines := (← findDeclarationRanges? constant).map fun found =>
       [found.range.pos.line, found.range.endPos.line]
-    return (← Retrieval.describe constant).setObjVal! "lines" (toJson lines)
+    return (← Retrieval.describe (← getEnv) constant).setObjVal! "lines" (toJson lines)
 
 def queries : List (String × Query) :=
   [("tactics", tactics), ("snippet", snippet), ("search", search), ("origin", origin)]

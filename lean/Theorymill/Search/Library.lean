@@ -60,7 +60,7 @@ def simplifies (statement : Expr) : MetaM Bool := withoutModifyingMCtx do
 private initialize triedOnGrind : IO.Ref (Std.HashMap Expr Bool) ← IO.mkRef {}
 
 /-- `grind` refuses a whole call for one lemma in which it finds no pattern. -/
-private def suitsGrind (fact : Fact) : SearchM Bool := aside do
+def suitsGrind (fact : Fact) : SearchM Bool := aside do
   let statement := (← getConstInfo fact.declaration).type
   if let some known := (← triedOnGrind.get)[statement]? then return known
   let goal ← withLCtx {} {} (mkFreshExprSyntheticOpaqueMVar (mkConst ``True))

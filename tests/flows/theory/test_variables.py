@@ -25,7 +25,7 @@ LAWS = [
     law("thrice", f"∀ {BAND} (a : B), a * a * a = a"),
     law("nested", f"∀ {BAND} (a : B), a * (a * a) = a"),
     # Under `variable` it would lose both binders, which it does not mention.
-    law("idle", f"∀ {BAND} (n : Nat), n + 0 + 0 = n"),
+    law("idle", f"∀ {BAND} (n : Nat), n * 1 * 1 = n"),
     law("square", f"∀ {BAND} (a b : B), a * a * b = a * b"),
     law("fourth", f"∀ {BAND} (a : B), a * a * (a * a) = a"),
     law("later", f"∀ {BAND} (a b : B), a * (b * b) = a * b"),
@@ -35,7 +35,7 @@ LAWS = [
 @pytest.fixture
 async def band(script, folder, project, monkeypatch):
     script.seeds = LAWS
-    script.solutions = {each.name: by("simp only [Band.idem, Nat.add_zero]") for each in LAWS}
+    script.solutions = {each.name: by("simp only [Band.idem, Nat.mul_one]") for each in LAWS}
     async with warm_theory(folder, THEORY, project) as warm:
         monkeypatch.setattr(opening, "loaded", lambda *_: contextlib.nullcontext(warm))
         yield warm[0]

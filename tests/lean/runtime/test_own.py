@@ -22,7 +22,7 @@ async def test_a_library_of_any_name_is_own_and_a_dependency_is_not(project, tmp
     prelude = Prelude("import Batteries\n")
     async with Pool(compiled.project, 1) as pool:
         assert (await freeze(pool, prelude, "f (f 3) = 3")).restates == "f_twice"
-        assert (await freeze(pool, prelude, "∀ n : Nat, n * 7 = n")).restates is None
+        assert (await freeze(pool, prelude, "∀ n : Nat, n * 7 = n")).restates == "far"
         source = "theorem t (a b : Nat) (h : f a = f b) : a = b := sorry"
         assert "f_twice" in (await prove(pool, source, "t", prelude=prelude, seconds=60)).text
 

@@ -1,0 +1,1 @@
+"""Finds declarations in all that a project can import."""
