@@ -2,23 +2,26 @@
 the symbolic prover restores, beside `exact?`, `simp_all` and `grind`.
 
     python -m benchmarks.library PROJECT [--under Batteries.Data] [--sample 200] [--seed 0]
-        [--seconds 5] [--results FILE]
+        [--seconds 2] [--results FILE]
 
-Each contestant gets the same seconds, once the file above the theorem is elaborated. A proof counts
-if Lean accepts it in its place and it rests on the standard axioms. With `--results`, a run that
-was stopped goes on where it stood.
+Each contestant gets the same seconds of processor time, once the file above the theorem is
+elaborated. A proof counts if Lean accepts it in its place and it rests on the standard axioms. With
+`--results`, a run that was stopped goes on where it stood.
 """
 
 import argparse
 import asyncio
+import contextlib
 import json
 import re
 import sys
-import time
+from collections.abc import Coroutine
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import psutil
 
 from lean.errors import BadInput, Fault
 from lean.prover.goal import Selection, Text
@@ -30,6 +33,7 @@ from lean.syntax.challenge import STANDARD_AXIOMS, digest
 from lean.syntax.source import module_path, read_text
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 TACTICS = ("exact?", "simp_all", "grind")
 FIRST = 16
@@ -73,6 +77,25 @@ def sample(rows: list[Row], seed: int, count: int) -> list[Row]:
     return sorted(rows, key=lambda row: digest(f"{seed} {row['name']}"))[:count]
 
 
+def cpu_seconds() -> float:
+    """Of this process and all below it, those that have ended too."""
+    total, own = 0.0, psutil.Process()
+    for process in (own, *own.children(recursive=True)):
+        with contextlib.suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+async def within(seconds: float, work: Coroutine[None, None, T]) -> T | None:
+    """Counts processor time, so that a busy machine gives nearly the results of an idle one."""
+    end, task = cpu_seconds() + seconds, asyncio.create_task(work)
+    while not task.done() and (left := end - cpu_seconds()) > 0:
+        await asyncio.wait([task], timeout=max(left / 2, 0.1))
+    task.cancel()
+    await asyncio.wait([task])
+    return None if task.cancelled() else task.result()
+
+
 async def contest(
     pool: Pool,
     row: Row,
@@ -103,21 +126,18 @@ async def contest(
     for contestant in (*tactics, "symbolic"):
         # The last contestant may have cost the worker its life, and the file must be read again.
         await blank.ask("locate", theorem=name)
-        started, notes = time.perf_counter(), list[str]()
+        started, notes = cpu_seconds(), list[str]()
         if contestant == "symbolic":
-            found = await prove(
-                pool, blank.source, name, seconds=seconds, selection=SELECTION, say=notes.append
-            )
-            result[contestant], result["proof"] = found.kind == "proof", found.text
+            how: Row = {"selection": SELECTION, "refute": False, "say": notes.append}
+            found = await within(seconds, prove(pool, blank.source, name, **how))
+            result["proof"] = found.text if found else ""
+            result[contestant] = bool(result["proof"])
             if show:
-                print(*notes, found.text, sep="\n")
+                print(*notes, result["proof"], sep="\n")
         else:
-            try:
-                async with asyncio.timeout(seconds):
-                    result[contestant] = await holds(having(f":= by\n  {contestant}"))
-            except TimeoutError:
-                result[contestant] = False
-        result["seconds"][contestant] = round(time.perf_counter() - started, 2)
+            written = having(f":= by\n  {contestant}")
+            result[contestant] = bool(await within(seconds, holds(written)))
+        result["seconds"][contestant] = round(cpu_seconds() - started, 2)
     return result
 
 
@@ -177,7 +197,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--not-in", type=int, nargs=2, metavar=("SEED", "COUNT"), help="leave out that sample"
     )
-    parser.add_argument("--seconds", type=float, default=5)
+    parser.add_argument("--seconds", type=float, default=2)
     parser.add_argument("--results", type=Path, help="a JSONL file to continue")
     parser.add_argument("--show", action="store_true", help="print each proof, or what was tried")
     try:

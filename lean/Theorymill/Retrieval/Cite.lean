@@ -74,7 +74,11 @@ private def simp (hints : Array Hint) (heartbeats := 400) : Move := { tactic := 
 
 private def grind (hints : Array Hint) (heartbeats := 1500) : Move := { tactic := "grind{}", hints, heartbeats }
 
-/-- For the goals that a split leaves. -/
+/-- For the goals that a split leaves, before any slow tactic is tried. -/
+private def briefly (definitions : Array Hint) (goal : MVarId) : OptionT SearchM Proof :=
+  firstOf [{ tactic := "rfl", heartbeats := 50 }, simp #[] 200, simp definitions 200].eraseDups goal
+
+/-- The same, at more cost. -/
 private def Hints.closing (hints : Hints) (goal : MVarId) : OptionT SearchM Proof :=
   let { definitions, forSimp, forGrind } := hints
   firstOf [{ tactic := "rfl", heartbeats := 100 }, simp #[], simp definitions, simp (forSimp.take 4),
@@ -118,13 +122,14 @@ private def attempts (goal : MVarId) (names : Array Name) : OptionT SearchM Proo
     ++ (forSimp.take 5).toList.map (#[·])
   if let some proof ← optional (firstOf ((rewriting.filter (!·.isEmpty)).eraseDups.map (simp · 250)) goal) then
     return proof
-  if let some proof ← optional ((grind #[]).close goal) then return proof
+  let splits ← orNothing (openings goal unfolds)
+  if let some proof ← optional ((splits.take 3).firstM (·.follow goal fun _ => briefly definitions)
+    <|> (grind #[]).close goal) then return proof
   let forGrind ← (← names.filterM fun it => do suitsGrind (← factOf it)).mapM (hintOf ·)
   let chained : Move := { tactic := "solve_by_elim{}", hints := ← (names.take 8).mapM (hintOf ·), heartbeats := 300 }
   let flat := [grind (forGrind.take 8), grind definitions, chained, grind (definitions ++ forGrind)]
   firstOf (flat.filter (!·.hints.isEmpty)).eraseDups goal
-    <|> (do (← orNothing (openings goal unfolds)).firstM fun move =>
-      move.follow goal fun _ => Hints.closing { definitions, forSimp, forGrind })
+    <|> splits.firstM (·.follow goal fun _ => Hints.closing { definitions, forSimp, forGrind })
     <|> (grind #[] 8000).close goal
 
 /-- A proof of the goal from `names`, without the hints that it does not need. -/
