@@ -35,7 +35,7 @@ async def _meant(description: str, shards: list[Path]) -> list[str]:
         return await asyncio.to_thread(meaning.nearest, description, docs)
     except ImportError:
         cause = "Search by meaning needs `pip install 'theorymill[meaning]'`."
-    except BadInput as error:
+    except (BadInput, OSError) as error:
         cause = str(error)
     raise Misuse(f"{cause} Search by `name`, `patterns` or `goal` instead.")
 
