@@ -52,6 +52,8 @@ async def server(name: ServerName, round: Round) -> Server:
     args = ["-P", "-m", "flows.cli", "mcp", str(round.job.solution), f"--challenge={challenge}"]
     args += [f"--axiom={name}" for name in round.job.challenge.axioms]
     env = {"PYTHONPATH": str(_INSTALLED), "XDG_CACHE_HOME": str(cache_folder().parent)}
+    # In the sandbox's /tmp, the folders that lead to its mounts would be cleared as abandoned.
+    env["TMPDIR"] = str(round.home)
     # It runs inside the agent's sandbox, and makes no second one.
     return Server(
         str(called_as(Path(sys.executable))), [*args, "--no-sandbox"], {**round.env, **env}
