@@ -15,5 +15,6 @@ if __name__ == "__main__":
     gc.freeze()
     application = create_app()
     gc.freeze()
+    gc.set_threshold(20_000)
     gc.enable()
     uvicorn.run(application, host="127.0.0.1", port=int(sys.argv[1]), log_level="error")
