@@ -5,6 +5,7 @@ import base64
 import json
 import os
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -29,10 +30,21 @@ from warehouse.records import LlmCall, ToolCall, now
 
 KINDS = ["claude-code", "codex", "opencode"]
 DIAGNOSE = "lean_diagnostic_messages"
+#: opencode takes seconds to read its own list of thousands of models. `test_sweep.py` lets it.
+CATALOGUE = Path(__file__).with_name("catalogue.json")
 
 
-def preset(kind, **keys):
-    own = {"model": "scripted", "price": PRICE} if kind == "codex" else {}
+@pytest.fixture(autouse=True)
+def short_catalogue(monkeypatch):
+    monkeypatch.setenv("OPENCODE_MODELS_PATH", str(CATALOGUE))
+
+
+def preset(kind, env=(), **keys):
+    own = {
+        "claude-code": {"env": [*env]},
+        "codex": {"env": [*env], "model": "scripted", "price": PRICE},
+        "opencode": {"env": [*env, "OPENCODE_MODELS_PATH"], "read": [CATALOGUE]},
+    }[kind]
     return prover_type(kind)(**own | keys)
 
 
