@@ -13,7 +13,6 @@ import ctypes
 import itertools
 import json
 import math
-import multiprocessing.forkserver
 import os
 import random
 import re
@@ -29,7 +28,7 @@ import platformdirs
 import psutil
 
 from flows.service import server
-from tests.forks import forked
+from tests.forks import Forked, zygote
 from tests.messages.script import say
 from tests.messages.server import MessagesServer
 from tests.warehouse.stores import running_minio
@@ -101,10 +100,11 @@ class Series:
             Path(os.devnull).open() as nothing,
             out.open("w") as said,
             log.open("w") as errors,
-            forked("benchmarks.killed", arguments, self.env, (nothing, said, errors)) as process,
+            Forked(
+                "benchmarks.killed", arguments, self.env, stdin=nothing, stdout=said, stderr=errors
+            ) as process,
         ):
-            process.join(600)
-            status = process.exitcode
+            status = process.wait(600)
         assert status in (0, -signal.SIGKILL), f"{moment}: {status}\n{log.read_text()}"
         assert "adopted" not in log.read_text(), f"{moment}: its own file was taken for an edit"
         self._check_processes(moment)
@@ -197,8 +197,8 @@ def play(series: Series, kills: int, chance: random.Random) -> str:
 async def main(options: argparse.Namespace, scratch: Path) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     server.configure(scratch)
-    multiprocessing.forkserver.ensure_running()
     async with contextlib.AsyncExitStack() as stack:
+        stack.enter_context(zygote(scratch))
         own = server.running_server(scratch, server.free_port())
         env = {
             "PATH": os.environ["PATH"],

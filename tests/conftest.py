@@ -5,6 +5,7 @@ import contextlib
 import gc
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,8 @@ from anyio.from_thread import start_blocking_portal
 from hypothesis import HealthCheck, settings
 
 from flows.service import server
-from tests.forks import forked
+from lean.runtime import memory
+from tests import forks
 from tests.processes import until
 
 ROOT = Path(__file__).parent.parent
@@ -36,10 +38,18 @@ os.environ["THEORYMILL_HOME"] = _SESSION.name
 os.environ["PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW"] = "ignore"
 server.configure(Path(_SESSION.name))
 
+# No test reads the shared server's events or has an automation. Commands' own servers keep both.
+(Path(_SESSION.name) / "prefect/prefect.toml").write_text(
+    "[server.services]\nevent_persister.enabled = false\ntriggers.enabled = false\n"
+)
+
 # Prefect parses all trusted certificates for each client that it makes, even for plain HTTP.
 _ONE_CERTIFICATE = Path(_SESSION.name) / "certificate.pem"
 _ONE_CERTIFICATE.write_text("".join(certifi.contents().partition("END CERTIFICATE-----")[:2]))
 os.environ["PREFECT_API_SSL_CERT_FILE"] = str(_ONE_CERTIFICATE)
+
+# Dozens of warm processes idle here, and each is weighed at every poll.
+memory.POLL *= 3
 
 settings.register_profile(
     "seeded",
@@ -58,22 +68,30 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    """All workers share one Prefect server, which starts while they collect."""
+    """All workers share one zygote, and one Prefect server, which starts while they collect."""
     config.addinivalue_line(
         "markers", "waits: mostly waits, so it runs early, beside the busy ones"
     )
-    has_workers = config.getoption("numprocesses") and not hasattr(config, "workerinput")
-    if _SHARED_SERVER or config.getoption("quick") or not has_workers:
+    if hasattr(config, "workerinput") or config.getoption("quick"):
         return
     port, stack = server.free_port(), contextlib.ExitStack()
+    config.add_cleanup(stack.close)
+    stack.enter_context(forks.zygote(Path(_SESSION.name)))
+    if _SHARED_SERVER or not config.getoption("numprocesses"):
+        return
 
     async def serve():
         async with server.running_server(Path(_SESSION.name), port):
             await asyncio.Event().wait()
 
-    config.add_cleanup(stack.close)
     stack.callback(stack.enter_context(start_blocking_portal()).start_task_soon(serve).cancel)
     os.environ["TEST_PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
+
+
+def pytest_xdist_setupnodes(config, specs):
+    """The workers need the same slow imports as the commands."""
+    for spec in () if config.getoption("quick") else specs:
+        spec.python = shlex.join(forks.python())
 
 
 def pytest_collection():
@@ -83,6 +101,7 @@ def pytest_collection():
 
 def pytest_collection_modifyitems(config, items):
     gc.freeze()
+    gc.set_threshold(20_000)
     gc.enable()
     items.sort(key=lambda item: not item.get_closest_marker("waits"))
     if config.getoption("quick"):
@@ -127,29 +146,22 @@ def workbench(warm_lean):
 
 
 @pytest.fixture(scope="session")
-async def warm_theory(tmp_path_factory, project):
-    from tests.flows.theory.scripted import THEORY
-    from tests.warm import warm_theory
+async def warm_theories(tmp_path_factory):
+    from tests.flows.theory.theories import Theories
 
-    async with warm_theory(tmp_path_factory.mktemp("warm"), THEORY, project) as opened:
-        yield opened
+    async with Theories(tmp_path_factory) as theories:
+        yield theories
 
 
 @pytest.fixture
-def script(monkeypatch, prefect, warm_theory):
-    """Constructions follow it. Those on the usual theory share its Lean processes."""
+def script(monkeypatch, prefect, warm_theories):
+    """Constructions follow it. Those on the same text of a theory share its Lean processes."""
     from flows.theory import opening
     from flows.theory.steps import proving
     from tests.flows.theory import scripted
     from tests.warm import warm_workbench
 
-    cold = opening.loaded
-
-    def loaded(folder, sandbox):
-        is_usual = folder.theory.read_text() == scripted.THEORY
-        return contextlib.nullcontext(warm_theory) if is_usual else cold(folder, sandbox)
-
-    monkeypatch.setattr(opening, "loaded", loaded)
+    monkeypatch.setattr(opening, "loaded", warm_theories.loaded)
     monkeypatch.setattr(opening, "open_workbench", warm_workbench)
     # However busy the machine is, the free prover ends before a paid one starts.
     monkeypatch.setattr(proving, "HEAD_START", 600)
@@ -221,6 +233,23 @@ def context(workbench, recorder, prefect):
     return RunContext(workbench, recorder, Meter(None))
 
 
+_PIPES = {
+    "stdin": subprocess.DEVNULL,
+    "stdout": subprocess.PIPE,
+    "stderr": subprocess.PIPE,
+    "text": True,
+}
+
+
+async def _finished(process):
+    with process:
+        try:
+            said = await asyncio.to_thread(process.communicate, timeout=600)
+        finally:
+            process.kill()
+    return process.returncode, *said
+
+
 class Cli:
     """Runs `theorymill` in a scrubbed environment. Tests may change `env`."""
 
@@ -228,41 +257,21 @@ class Cli:
         self.env = env
 
     def start(self, *arguments, cwd=None):
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", "flows.cli", *map(str, arguments)],
-            env=self.env,
-            cwd=cwd,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
+        """In a new interpreter, which takes seconds to import Prefect."""
+        argv = [sys.executable, "-P", "-m", "flows.cli", *map(str, arguments)]
+        return subprocess.Popen(argv, env=self.env, cwd=cwd, **_PIPES)
+
+    def fork(self, *arguments, cwd=None, module="flows.cli"):
+        """In a process that has made its imports already."""
+        return forks.Forked(module, arguments, self.env, cwd=cwd, **_PIPES)
 
     async def module(self, name, *arguments, cwd=None):
-        """Any module's status and output, in a process that has made its imports already."""
-        with contextlib.ExitStack() as stack:
-            files = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(3)]
-            with forked(name, arguments, self.env, files, cwd) as process:
-                await asyncio.to_thread(process.join, 600)
-            for file in files:
-                file.seek(0)
-            return process.exitcode, files[1].read(), files[2].read()
-
-    async def _afresh(self, arguments, cwd):
-        with self.start(*arguments, cwd=cwd) as process:
-            try:
-                said = await asyncio.to_thread(process.communicate, timeout=600)
-            finally:
-                process.kill()
-        return process.returncode, *said
+        """Any module's status and output."""
+        return await _finished(self.fork(*arguments, cwd=cwd, module=name))
 
     async def __call__(self, *arguments, cwd=None, expect=0, afresh=False):
-        """With `afresh` it runs in a new interpreter, as it does after `start`."""
-        code, out, err = await (
-            self._afresh(arguments, cwd)
-            if afresh
-            else self.module("flows.cli", *arguments, cwd=cwd)
-        )
+        """With `afresh` it runs as after `start`, and otherwise as after `fork`."""
+        code, out, err = await _finished((self.start if afresh else self.fork)(*arguments, cwd=cwd))
         assert "Traceback" not in err, err
         # Whether the heartbeat speaks depends on the machine's load.
         err = re.sub(r"(?m)^… .*\n", "", err)

@@ -4,42 +4,69 @@ What shows how a program starts, or what it imports, needs a new interpreter ins
 """
 
 import contextlib
-import multiprocessing
+import functools
 import os
-import runpy
+import socket
+import subprocess
 import sys
-from multiprocessing.connection import Connection
+from pathlib import Path
 
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["tests.preloaded"])
+import psutil
+
+from tests import forked
+
+_ROOT = Path(__file__).parent.parent
+_ADDRESS = "TEST_ZYGOTE"
+#: As for the processes of the product, a watcher ends it when our end of a pipe closes.
+_LIFELINE = '(read _ </dev/fd/"$0"; kill -9 $$) >/dev/null 2>&1 & exec "$@"'
 
 
 @contextlib.contextmanager
-def forked(module, arguments, env, streams, cwd=None):
-    """As `python -m`, with three files as its standard streams. It is killed on leaving."""
-    lent = [Connection(os.dup(stream.fileno())) for stream in streams]
-    process = _FORKS.Process(target=_run, args=(module, [*map(str, arguments)], env, lent, cwd))
-    process.start()
-    for each in lent:
-        each.close()
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.join()
+def zygote(folder):
+    """It serves this process and those that inherit its environment."""
+    os.environ[_ADDRESS] = address = str(folder / "zygote")
+    watched, held = os.pipe()
+    argv = ["/bin/sh", "-c", _LIFELINE, str(watched), sys.executable, "-m", "tests.zygote"]
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+        listener.bind(address)
+        listener.listen()
+        # Its `sys.stdout` serves every program, so it must not be a terminal's or a file's.
+        process = subprocess.Popen(
+            argv, stdin=listener, stdout=subprocess.PIPE, cwd=_ROOT, pass_fds=[watched]
+        )
+    os.close(watched)
+    with process, os.fdopen(held, "wb"):
+        yield
 
 
-def _run(module, arguments, env, streams, cwd):
-    from prefect.settings import PREFECT_API_URL, temporary_settings
+def python():
+    """The words that take the place of `python`, before `-m MODULE`."""
+    return [sys.executable, "-I", "-S", forked.__file__, os.environ[_ADDRESS]]
 
-    for number, stream in enumerate(streams):
-        os.dup2(stream.fileno(), number)
-        stream.close()
-    os.environ.clear()
-    os.environ.update(env)
-    os.chdir(cwd or os.curdir)
-    sys.stdin, sys.argv = os.fdopen(0, closefd=False), [module, *arguments]
-    url = env.get("PREFECT_API_URL")
-    # Prefect has read its settings already.
-    with temporary_settings({PREFECT_API_URL: url}) if url else contextlib.nullcontext():
-        runpy.run_module(module, run_name="__main__")
+
+class Forked(subprocess.Popen):
+    """`python -m MODULE`. Signals go to `program`, which is not the child whose id is `pid`."""
+
+    def __init__(self, module, arguments, env, **how):
+        self._report, theirs = socket.socketpair()
+        with theirs:
+            super().__init__(
+                [*python(), "-m", module, *map(str, arguments)],
+                env=env | {forked.REPORT: str(theirs.fileno())},
+                pass_fds=[theirs.fileno()],
+                **how,
+            )
+
+    @functools.cached_property
+    def program(self):
+        return psutil.Process(int(self._report.recv(32, socket.MSG_PEEK)))
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                self.program.send_signal(number)
+
+    def __exit__(self, *error):
+        with self._report:
+            self.kill()
+            super().__exit__(*error)

@@ -5,29 +5,43 @@ afterwards. The tests of that isolation use `open_workbench`, as the product doe
 """
 
 import contextlib
-from unittest import mock
 
 from lean.judge.judge import Judge
 from lean.runtime.pool import Pool
+from lean.runtime.process_pool import ProcessPool
 from lean.workbench import Workbench
 
 #: Tests come back to the same few imports, so more processes wait than in the product.
 _KEPT = 8
+#: Seconds to wait for a busy process. Most requests end sooner than another has started.
+_PATIENCE = 2.0
+
+
+class _AnyRole(ProcessPool):
+    """One elaborator reads challenges, solutions and preludes that have the same imports."""
+
+    def shared(self, key, start):
+        role, *rest = key
+        return super().shared(key if role == "checker" else tuple(rest), start)
 
 
 class _Judge(Judge):
     def __init__(self, project):
         super().__init__(project)
-        self.processes._size = _KEPT
+        self.processes = _AnyRole(_KEPT, project.memory_mb, patience=_PATIENCE)
+
+    def expect(self, challenge):
+        """Many tests end before a ruling."""
 
     def _needs_fresh(self, case):
+        """The product keeps only two such processes, and none that has read a whole theory."""
         return super()._needs_fresh(case) and (case.isolated or bool(case.offered.own))
 
 
 class _Pool(Pool):
     def __init__(self, project, size, lent=None):
         super().__init__(project, size)
-        self._workers._size = _KEPT
+        self._workers._size, self._workers._patience = _KEPT, _PATIENCE
         self._lent = lent
 
     def private(self):
@@ -42,17 +56,3 @@ async def warm_workbench(project, workers=2):
         _Judge(project) as judge,
     ):
         yield Workbench(project, pool, judge)
-
-
-@contextlib.asynccontextmanager
-async def warm_theory(folder, text, project):
-    """What `opening.loaded` gives, for any number of runs."""
-    from flows.theory import opening
-    from flows.theory.folder import Folder
-
-    (folder / "Theory.lean").write_text(text)
-    async with contextlib.AsyncExitStack() as stack:
-        with mock.patch.object(opening, "open_workbench", warm_workbench):
-            loading = opening.loaded(Folder.at(folder), project.sandbox)
-            loaded = await stack.enter_async_context(loading)
-        yield loaded

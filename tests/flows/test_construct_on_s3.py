@@ -7,10 +7,12 @@ import re
 import socket
 
 from tests.flows.theory.scripted import THEORY
-from tests.forks import forked
+from tests.forks import Forked
 from tests.processes import until
 from warehouse.db.database import open_warehouse
 from warehouse.records import TABLES
+
+STEPPED = "tests.flows.stepped_run"
 
 
 class SteppedRun:
@@ -55,8 +57,8 @@ async def test_three_kills_and_two_outages_lose_nothing_and_an_empty_home_rebuil
         with (
             ours,
             log.open("w") as errors,
-            forked(
-                "tests.flows.stepped_run", [folder], flow_cli.env, (theirs, theirs, errors)
+            Forked(
+                STEPPED, [folder], flow_cli.env, stdin=theirs, stdout=theirs, stderr=errors
             ) as it,
         ):
             theirs.close()
@@ -96,8 +98,8 @@ async def test_three_kills_and_two_outages_lose_nothing_and_an_empty_home_rebuil
         await run.waits_for_the_store()
         await asyncio.to_thread(server.start)
         await run.passes("grows_5 pays", "grows_5 proves")
-        await asyncio.to_thread(run.process.join)
-        assert run.process.exitcode == 0, run.log.read_text()
+        await asyncio.to_thread(run.process.wait)
+        assert run.process.returncode == 0, run.log.read_text()
     assert standing() == (7, 5)
 
     tables = contents(store, home)

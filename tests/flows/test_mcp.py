@@ -1,16 +1,16 @@
 """`theorymill mcp`, driven by the SDK's own client."""
 
-import sys
-
 from mcp import Client, StdioServerParameters
+
+from tests import forks
 
 SOURCE = "import Defs\n\ntheorem twice_eq (n : Nat) : twice n = 2 * n := by\n  sorry\n"
 PROOF = SOURCE.replace("sorry", "unfold twice; omega")
 
 
 def client(cli, folder, *arguments):
-    argv = ["-P", "-m", "flows.cli", "mcp", *arguments]
-    return Client(StdioServerParameters(command=sys.executable, args=argv, env=cli.env, cwd=folder))
+    python, *argv = *forks.python(), "-m", "flows.cli", "mcp", *arguments
+    return Client(StdioServerParameters(command=python, args=argv, env=cli.env, cwd=folder))
 
 
 async def said(session, tool, /, failed=False, **arguments):

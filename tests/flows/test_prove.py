@@ -55,7 +55,7 @@ async def test_a_killed_proof_goes_on_where_it_was_and_the_warehouse_has_its_cos
     started = use("edit_file", old="sorry", new="skip; sorry")
     with serving(monkeypatch, [started, say("Now").but(fault="hang"), FINISHED]) as server:
         flow_cli.env |= server.env
-        with flow_cli.start("prove", file, "--prover", "claude", "-o", out, "--json") as process:
+        with flow_cli.fork("prove", file, "--prover", "claude", "-o", out, "--json") as process:
             assert await asyncio.to_thread(server.hanging.wait, 300)
             process.kill()
         # No process can record the call in which it is killed.

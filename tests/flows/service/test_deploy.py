@@ -96,7 +96,7 @@ async def test_schedules_fire_and_runs_neither_overlap_nor_survive_cancelling(tm
     # The sixth field is the second.
     often = "* * * * * */4"
     options = ["--sweep", file, "--sweep-cron", often, "--theory", theory, "--max-cost", "3"]
-    with cli.start("serve", "--port", port, *options) as serving, contextlib.ExitStack() as stack:
+    with cli.fork("serve", "--port", port, *options) as serving, contextlib.ExitStack() as stack:
         stack.callback(pull_the_plug, serving)
         assert f"127.0.0.1:{port}" in await asyncio.to_thread(serving.stdout.readline)
         assert (
@@ -111,12 +111,12 @@ async def test_schedules_fire_and_runs_neither_overlap_nor_survive_cancelling(tm
             assert "theorymill-store" in {each.slug for each in await client.read_block_types()}
 
             # Nothing but the schedule starts this run.
-            await eventually(lambda: descendants(serving.pid, "sleep"))
-            lean = await eventually(lambda: descendants(serving.pid, "lean"))
+            await eventually(lambda: descendants(serving.program.pid, "sleep"))
+            lean = await eventually(lambda: descendants(serving.program.pid, "lean"))
             working = [
                 *lean,
-                *descendants(serving.pid, "sleep"),
-                *descendants(serving.pid, "bwrap"),
+                *descendants(serving.program.pid, "sleep"),
+                *descendants(serving.program.pid, "bwrap"),
             ]
             endless = deployments["endless"]
             [run] = await runs_of(client, endless, "Running")
@@ -140,10 +140,10 @@ async def test_schedules_fire_and_runs_neither_overlap_nor_survive_cancelling(tm
             typed = await client.create_flow_run_from_deployment(
                 deployments["any sweep"].id, name="second-try", parameters={"file": f"{file}\n"}
             )
-            agents = await eventually(lambda: descendants(serving.pid, "sleep"))
+            agents = await eventually(lambda: descendants(serving.program.pid, "sleep"))
             await client.set_flow_run_state(typed.id, Suspended(timeout_seconds=5), force=True)
             await gone(agents)
-            agents = await eventually(lambda: descendants(serving.pid, "sleep"))
+            agents = await eventually(lambda: descendants(serving.program.pid, "sleep"))
             await client.set_flow_run_state(typed.id, Cancelling())
             await gone(agents)
             assert await eventually(lambda: ended(typed)) == "Cancelled"
@@ -154,7 +154,7 @@ async def test_schedules_fire_and_runs_neither_overlap_nor_survive_cancelling(tm
             write(tmp_path, {"other.toml": file.read_text().replace("endless", "other")})
             await cli("sweep", tmp_path / "other.toml", "--max-time", "0.01s", expect=1)
             assert "sweep other" in {it.name.split(",")[0] for it in await client.read_flow_runs()}
-        everything = descendants(serving.pid, "")
+        everything = descendants(serving.program.pid, "")
         serving.send_signal(signal.SIGINT)
         _, errors = await asyncio.to_thread(serving.communicate, timeout=300)
     assert serving.returncode == 0, errors

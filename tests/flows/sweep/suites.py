@@ -95,7 +95,7 @@ def descendants(pid, word):
 
 def pull_the_plug(process):
     with suppress(psutil.NoSuchProcess):
-        for each in (psutil.Process(process.pid), *descendants(process.pid, "")):
+        for each in (process.program, *descendants(process.program.pid, "")):
             with suppress(psutil.NoSuchProcess):
                 each.kill()
     process.wait()

@@ -354,12 +354,12 @@ async def test_a_killed_sweep_resumes_and_a_concurrent_one_is_refused(tmp_path, 
     model.script = [proving, say("Hm.").but(fault="hang"), proving, proving]
     file = sweep_file(easy_suite(tmp_path, 3), {"c": {"kind": "claude"}}, concurrency=1)
     flow_cli.env |= model.env
-    with flow_cli.start("sweep", file) as killed:
+    with flow_cli.fork("sweep", file) as killed:
         try:
             await eventually(model.hanging.is_set)
             with pytest.raises(BadInput, match="already running"):
                 await sweep(str(file))
-            children = descendants(killed.pid, "")
+            children = descendants(killed.program.pid, "")
         finally:
             killed.kill()
     await gone(children)

@@ -3,9 +3,8 @@
 import asyncio
 import contextlib
 import secrets
+import shlex
 import shutil
-import subprocess
-import sys
 import threading
 
 import pytest
@@ -21,6 +20,7 @@ from flows.sweep.suites.challenges import pose
 from flows.sweep.suites.suite import read_suite
 from lean.errors import BadInput
 from lean.runtime.project import open_project
+from tests import forks
 from tests.flows.sweep.suites import (
     IDLE,
     LAKE_PROJECT,
@@ -42,14 +42,16 @@ from tests.messages.server import MessagesServer
 def worker(pool, home, env):
     home.mkdir()
     own = {name: str(home) for name in ("HOME", "THEORYMILL_HOME", "PREFECT_HOME", "TMPDIR")}
-    quick = {"PREFECT_WORKER_QUERY_SECONDS": "1", **NO_TELEMETRY}
-    argv = [sys.executable, "-m", "prefect", "worker", "start", "--pool", pool, "--limit", "1"]
-    with (home / "log").open("w") as log:
-        process = subprocess.Popen(argv, env=env | own | quick, cwd=home, stdout=log, stderr=log)
-    try:
-        yield process
-    finally:
-        pull_the_plug(process)
+    quick = {"PREFECT_WORKER_QUERY_SECONDS": "2", **NO_TELEMETRY}
+    words, env = ["worker", "start", "--pool", pool, "--limit", "1"], env | own | quick
+    with (
+        (home / "log").open("w") as log,
+        forks.Forked("prefect", words, env, cwd=home, stdout=log, stderr=log) as process,
+    ):
+        try:
+            yield process
+        finally:
+            pull_the_plug(process)
 
 
 @pytest.mark.waits
@@ -59,6 +61,8 @@ async def test_two_workers_finish_a_sweep_although_one_is_killed(
     pool = f"pool-{secrets.token_hex(4)}"
     async with get_client() as client:
         template = ProcessWorker.get_default_base_job_template()
+        engine = shlex.join([*forks.python(), "-m", "prefect.engine"])
+        template["variables"]["properties"]["command"]["default"] = engine
         await client.create_work_pool(
             WorkPoolCreate(name=pool, type="process", base_job_template=template)
         )

@@ -15,6 +15,8 @@ namespace Twice
 def double (n : Nat) : Nat := n + n
 end Twice
 """
+#: After an edit. Tests that share a text share its Lean processes.
+EXTENDED = f"{THEORY}namespace More\ndef three := 3\nend More\n"
 BY_OMEGA = "simp only [double] <;> omega"
 
 

@@ -9,7 +9,7 @@ from flows.service.lease import holding
 from flows.theory.flow import construct
 from flows.theory.folder import Folder
 from lean.errors import BadInput
-from tests.flows.theory.scripted import BY_OMEGA, THEORY, by, law
+from tests.flows.theory.scripted import BY_OMEGA, EXTENDED, THEORY, by, law
 from warehouse.store.store import open_store
 
 MINE = "-- mine\ntheorem mine : double 2 = 4 := rfl -- é\n"
@@ -118,7 +118,7 @@ async def test_a_changed_theory_keeps_an_open_problem_and_forgets_its_failures(s
     script.solutions = {"hard": by("sorry"), "easy": by("decide")}
     await construct(folder, max_theorems=1, parallel=1)
     assert sql("select failures from problems where name = 'hard'") == [1]
-    (folder / "Theory.lean").write_text(f"{THEORY}def three := 3\n")
+    (folder / "Theory.lean").write_text(EXTENDED)
     assert (await construct(folder, max_theorems=1)).open == 1
     assert sql("select failures from problems where name = 'hard'") == [0]
 
@@ -145,7 +145,7 @@ async def test_a_changed_theory_keeps_the_users_header_and_instance(derived, fol
     edited = edited[: edited.rindex("\nend Derived")] + own
     derived.write_text(f"{edited}\nend Derived\n")
     await construct(folder, max_theorems=3)
-    (folder / "Theory.lean").write_text(f"{THEORY}namespace More\ndef three := 3\nend More\n")
+    (folder / "Theory.lean").write_text(EXTENDED)
     assert (await construct(folder, max_theorems=3)).theorems == 3
     assert derived.read_text() == f"{edited}\nopen More\n\nend Derived\n"
 

@@ -88,7 +88,7 @@ async def test_a_concept_is_defined_used_in_a_session_and_outlasts_a_kill(
     options = "--theorist claude --prover claude --main-every 2 --max-theorems 3 --parallel 1"
     with serving(monkeypatch, lambda asked: model(asked, killed)) as server:
         flow_cli.env |= server.env
-        with flow_cli.start("construct", tmp_path, *options.split()) as run:
+        with flow_cli.fork("construct", tmp_path, *options.split()) as run:
             while run.poll() is None and not server.hanging.is_set():
                 await asyncio.sleep(0.05)
             run.kill()

@@ -1,14 +1,11 @@
 """Shared binders are stated once, and every theorem keeps its statement."""
 
-import contextlib
-
 import pytest
 
 from blocks.theorists.theorist import Conjecture
-from flows.theory import opening
 from flows.theory.flow import compress, construct
+from flows.theory.folder import Folder
 from tests.flows.theory.scripted import by
-from tests.warm import warm_theory
 
 THEORY = """\
 class Band (B : Type u) extends Mul B where
@@ -33,12 +30,12 @@ LAWS = [
 
 
 @pytest.fixture
-async def band(script, folder, project, monkeypatch):
+async def band(script, folder, project, warm_theories):
     script.seeds = LAWS
     script.solutions = {each.name: by("simp only [Band.idem, Nat.mul_one]") for each in LAWS}
-    async with warm_theory(folder, THEORY, project) as warm:
-        monkeypatch.setattr(opening, "loaded", lambda *_: contextlib.nullcontext(warm))
-        yield warm[0]
+    (folder / "Theory.lean").write_text(THEORY)
+    async with warm_theories.loaded(Folder.at(folder), project.sandbox) as (lean, _):
+        yield lean
 
 
 async def statements(lean, text, count):

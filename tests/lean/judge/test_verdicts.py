@@ -14,7 +14,11 @@ import pytest
 from lean.judge.folders.folder import read_case, read_config
 from lean.syntax.source import header
 
-FOLDERS = sorted((Path(__file__).parent / "verdicts").iterdir())
+#: Those with the same imports follow each other, and so find the same checker.
+FOLDERS = sorted(
+    (Path(__file__).parent / "verdicts").iterdir(),
+    key=lambda folder: (header((folder / "Solution.lean").read_text(errors="replace")), folder),
+)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
@@ -24,9 +28,10 @@ async def test_verdict_is_comparators(folder, workbench, warm_lean):
     config = read_config(folder / "config.json")
     case = await read_case(folder, config, project.sandbox, project.memory_mb)
 
-    # A pair with no imports, no code to run and no private names can share its processes.
+    # The product reads both files of a pair with the same imports in one new process. That makes
+    # a difference only with imports, code to run or private names, so the others share theirs.
     texts = [module.text for module in (*case.asked.modules, *case.offered.modules)]
-    if any(header(text) or "#" in text or "private" in text for text in texts):
+    if case.in_turn and any(header(text) or "#" in text or "private" in text for text in texts):
         verdict = await workbench.judge.hear(case)
     else:
         verdict = await warm_lean.judge.hear(replace(case, isolated=False))
