@@ -12,6 +12,7 @@ from lean.explore.mined.explorer import Miner
 from lean.explore.queries import Queries
 from lean.explore.standing import Proposal, Standing
 from lean.runtime.user_modules import local_sources
+from lean.syntax.source import imports
 from lean.syntax.statement import Statement
 from warehouse.records import Priority
 
@@ -30,7 +31,8 @@ def _standing(view: TheoryView) -> Standing:
 
 def _queries(view: TheoryView) -> Queries:
     modules = (*local_sources(view.theory, view.lean.project.own_source_path), view.module)
-    return Queries(view.lean.pool, view.prelude, modules, tuple(view.defined))
+    defined, imported = tuple(view.defined), tuple(imports(view.theory))
+    return Queries(view.lean.pool, view.prelude, modules, defined, imported)
 
 
 class _Explorers:
@@ -75,6 +77,8 @@ class SymbolicTheorist(Theorist):
         async with self._opening:
             if key not in self._opened:
                 miner = await Miner.open(_queries(view), view.agenda)
+                for line in miner.library.report() if miner and miner.library else ():
+                    view.tell(line)
                 self._opened = {key: _Explorers(view, miner)}
             return self._opened[key]
 
@@ -110,7 +114,8 @@ class SymbolicTheorist(Theorist):
     ) -> list[Conjecture]:
         explorers = await self._explorers(view)
         # The relatives of a mined law are mined too, and come in their turn.
-        if explorers.miner and await explorers.miner.states(settled.statement):
+        miner = explorers.miner
+        if miner and (miner.library or await miner.states(settled.statement)):
             return []
         found = await (await explorers.algebra()).relatives(
             _standing(view), settled.statement, holds

@@ -34,6 +34,10 @@ class Conjecture(BaseModel):
     definitions: str = ""
     #: The place in `materials/` that it was taken from.
     source: str = ""
+    #: The library's namespace that it is declared in. If empty, that is `Derived`.
+    namespace: str = ""
+    #: Whether it is marked `@[simp]`.
+    simp: bool = False
 
     def with_needs_of(self, statement: Statement) -> "Conjecture":
         """With all the definitions that it needs and no other, so that it stands on its own."""
@@ -139,6 +143,8 @@ class TheoryView:
     literature: Literature = field(default_factory=Literature)
     #: How often the pool has been seeded, in all runs.
     seedings: int = 0
+    #: Says a line to the user.
+    tell: Callable[[str], None] = lambda _: None
 
     async def freeze(self, conjecture: Conjecture) -> Statement | Unfit:
         return await freeze_with(

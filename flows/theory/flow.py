@@ -95,7 +95,8 @@ async def construct(
         if state.barren_seedings and not (state.problems or state.theorem_count):
             raise BadInput(
                 f"The {theorist} theorist finds nothing to explore in {theory.folder.theory}. Give "
-                "it operations or relations, with laws or definitions, or add a Seeds.md."
+                "it operations or relations, with laws or definitions; or import a library and "
+                "name a namespace or some definitions in Agenda.md; or add a Seeds.md."
             )
         if theory.base.axioms and theory.state.passages != had:
             await check_consistency(theory)

@@ -1,8 +1,9 @@
-"""What an agenda asks for, as far as its words tell: operations and kinds of law."""
+"""What an agenda asks for, as far as its words tell: operations, kinds of law, and the
+parts of a library."""
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lean.explore.setting import Setting
@@ -41,11 +42,52 @@ _KINDS = {
 }
 #: These name an operation only in code.
 _EVERYDAY = frozenset({"one", "and", "or", "not", "all", "any"})
+_NAME = re.compile(r"[^\W\d][\w'!?]*(?:\.[^\W\d][\w'!?]*)*")
+#: A wish that lasts to the end of its clause.
+_REFUSAL = re.compile(
+    r"\b(?:skip|ignore|avoid|exclude|excluding|except|leave out|but not|not interested"
+    r"|(?:do not|don['’]t) (?:bother|care|explore|need|want|touch))\b"
+    r".*?(?=[.;!?](?:\s|$)|\n\s*[\n*#-]|\Z)",
+    re.I | re.S,
+)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """What may be the name of a module, a namespace or a definition, or the end of one."""
+
+    text: str
+    #: Whether it is written as a name, and so is not just English.
+    is_code: bool
+    is_refused: bool = False
+
+
+def _mentions(text: str, refused: bool) -> Iterator[Mention]:
+    for at, piece in enumerate(re.split("`+", text)):
+        words = [it for it in _NAME.findall(piece) if not it.endswith(".md")]
+        for word, following in itertools.zip_longest(words, words[1:], fillvalue=""):
+            word = word.removesuffix(".lean")
+            # In `l.erase`, only the field is the library's.
+            word = re.sub(r"^(?:[a-z]\w*\.)+", "", word)
+            if at % 2 or re.search(r"\.|[a-z][A-Z\d]", word):
+                # Outside backticks, a question mark may end the name or the sentence.
+                spellings = [word] if at % 2 else [word, word.rstrip("?!").removesuffix("'s")]
+                yield from (Mention(it, True, refused) for it in spellings)
+            elif word.lower() not in _EVERYDAY:
+                # A type may be spoken of as "lists" or as "pairing heaps".
+                yield from (Mention(it, False, refused) for it in (word, word.rstrip("?!")))
+                for title in (word.capitalize(), word.capitalize() + following.capitalize()):
+                    yield Mention(re.sub(r"(?:'?s)?[?!]?$", "", title), False, refused)
 
 
 @dataclass(frozen=True)
 class Agenda:
     text: str
+
+    def mentions(self) -> list[Mention]:
+        refusals = " ; ".join(_REFUSAL.findall(self.text))
+        found = [*_mentions(_REFUSAL.sub(" ; ", self.text), False), *_mentions(refusals, True)]
+        return [*dict.fromkeys(found)]
 
     def names(self, word: str, sign: str) -> bool:
         """Whether it names an operation by word, also inflected, or by its sign."""

@@ -6,7 +6,9 @@ from typing import Any
 
 from lean.errors import Fault
 from lean.explore import formulas
-from lean.explore.setting import Setting, read_setting
+from lean.explore.agenda import Agenda
+from lean.explore.reading import read_setting
+from lean.explore.setting import Setting
 from lean.explore.wording import naming
 from lean.prover.first_order import terms
 from lean.prover.first_order.terms import FORALL, Term
@@ -24,6 +26,8 @@ class Queries:
     modules: tuple[str, ...]
     #: The prelude's own definitions, which are explored with those of `modules`.
     definitions: tuple[str, ...] = ()
+    #: The modules that `Theory.lean` names.
+    imports: tuple[str, ...] = ()
 
     async def _ask(self, query: str, **arguments: object) -> Any:
         arguments |= {"modules": self.modules, "definitions": self.definitions}
@@ -32,9 +36,16 @@ class Queries:
             raise Fault(f"The symbolic theorist cannot read the theory: {answer.check.complaint}")
         return answer.value
 
-    async def laws(self, effort: int, count: int) -> Any:
-        """What `Theorymill/Query/Laws.lean` mines."""
-        return await self._ask("laws", effort=effort, count=count)
+    async def laws(self, agenda: Agenda, effort: int, count: int, library_effort: int) -> Any:
+        """What `Theorymill/Query/Laws.lean` mines, in a theory or in a library."""
+        mentions = [
+            {"text": it.text, "isCode": it.is_code, "isRefused": it.is_refused}
+            for it in agenda.mentions()
+        ]
+        efforts = {"effort": effort, "libraryEffort": library_effort}
+        return await self._ask(
+            "laws", count=count, mentions=mentions, imports=self.imports, **efforts
+        )
 
     async def settings(self) -> list[Setting]:
         found = await self._ask("signature", names=naming.NAMES)

@@ -14,6 +14,9 @@ class Proposal:
     name: str
     statement: str
     doc: str
+    #: For a lemma about a library: the namespace that it belongs in, and whether `simp` gets it.
+    namespace: str = ""
+    simp: bool = False
 
 
 @dataclass(frozen=True)

@@ -32,19 +32,21 @@ def marked(doc: str, source: str, is_main: bool) -> str:
 
 def doc_of(problem: Problem, is_main: bool) -> str:
     conjecture = problem.conjecture
-    return marked(conjecture.doc.strip() or f"`{conjecture.statement}`", conjecture.source, is_main)
+    return marked(conjecture.doc, conjecture.source, is_main)
 
 
 def sorried(problem: Problem, name: str, is_main: bool) -> str:
     """The problem as a theorem without a proof, on one line if that fits."""
-    head = f"theorem {name} {problem.signature} := by"
+    conjecture = problem.conjecture
+    written = f"_root_.{conjecture.namespace}.{name}" if conjecture.namespace else name
+    head = f"{'@[simp] ' * conjecture.simp}theorem {written} {problem.signature} := by"
     joined = head.replace(":\n    ", ": ", 1)
     fits = len(joined) <= _WIDTH and "\n" not in joined
     return f"{docstring(doc_of(problem, is_main))}{joined if fits else head}\n  sorry\n"
 
 
-def qualified(name: str) -> str:
-    return f"{NAMESPACE}.{name}"
+def qualified(name: str, namespace: str = "") -> str:
+    return f"{namespace or NAMESPACE}.{name}"
 
 
 def as_written(name: str) -> str:

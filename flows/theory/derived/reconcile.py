@@ -187,7 +187,8 @@ async def _still_refuted(theory: Theory, prelude: Prelude, problem: Problem) -> 
         or not (await theory.lean.pool.check(source, prelude=prelude, plain=True)).builds
     ):
         return False
-    challenge = theory.base.challenge(source, (passages.qualified(name),), prelude)
+    target = passages.qualified(name, problem.conjecture.namespace)
+    challenge = theory.base.challenge(source, (target,), prelude)
     disproof = passages.with_new_names(problem.disproof, theory.state.renamed)
     disproof = await _without_known(theory, prelude, disproof)
     verdict = await theory.lean.judge.rule(challenge, disproof, disproof=True)

@@ -221,7 +221,7 @@ def short(name: str) -> str:
 
 def free_name(wish: str, taken: Collection[str]) -> str:
     """An identifier like `wish` that is not taken."""
-    stem = re.sub(r"[^A-Za-z0-9_']+", "_", short(wish)).strip("_")[:80]
+    stem = re.sub(r"[^A-Za-z0-9_'?!]+", "_", short(wish)).strip("_")[:80]
     stem = stem if stem[:1].isalpha() else f"law_{stem}".rstrip("_")
     numbered = (f"{stem}_{number}" for number in range(2, len(taken) + 3))
     return stem if stem not in taken else next(name for name in numbered if name not in taken)

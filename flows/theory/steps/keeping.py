@@ -80,7 +80,7 @@ async def _documented(
 ) -> Passage:
     """Put back the docstring, and with it a main theorem's mark, if the prover dropped it."""
     target, text = challenge.theorems[0], passage.text
-    if any(theorem.name == target and theorem.doc for theorem in passage.theorems):
+    if not doc or any(theorem.name == target and theorem.doc for theorem in passage.theorems):
         return passage
     commands = await passages.commands_of(theory, text, challenge.prelude)
     at = next(each.modifiers or each.start for each in commands if target in each.names)

@@ -58,7 +58,8 @@ async def pose(theory: Theory, problem: Problem, is_main: bool, turn: Turn) -> P
             # Framed as in the file, so that the judge can take over its work on the solution.
             source = framed(passages.sorried(problem, name, is_main))
             if (check := await pool.check(source, prelude=prelude, plain=True)).builds:
-                challenge = theory.base.challenge(source, (passages.qualified(name),), prelude)
+                target = passages.qualified(name, conjecture.namespace)
+                challenge = theory.base.challenge(source, (target,), prelude)
                 return Posed(
                     problem, is_main, turn, file, renamed, definitions, challenge, statement.setting
                 )

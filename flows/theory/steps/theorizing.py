@@ -66,6 +66,7 @@ class Theorizing:
             defined=[it for it in declared if it not in names and not it.startswith("_private.")],
             glossary=state.glossary,
             seedings=state.seedings,
+            tell=theory.progress.tell,
             failed=[(each.conjecture, each.reason) for each in failed],
         )
 

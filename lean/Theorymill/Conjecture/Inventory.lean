@@ -12,7 +12,7 @@ private def mark (symbol : Nat) (change : Symbol → Symbol) : ReadM Unit :=
   modify fun it => { it with symbols := it.symbols.modify symbol change }
 
 /-- Explores `function`, a lambda term. What gives a `Bool` is explored as a relation. -/
-private def offer (function : Expr) (level := 0) (given := false) (name : Option Name := none) : ReadM Unit :=
+def offer (function : Expr) (level := 0) (given := false) (name : Option Name := none) : ReadM Unit :=
   discard <| attempt <| lambdaTelescope function fun xs body => do
     let isTest := (← whnfR (← inferType body)).isConstOf ``Bool && !xs.isEmpty
     let body ← if isTest then mkEq body (toExpr true) else pure body
@@ -21,7 +21,7 @@ private def offer (function : Expr) (level := 0) (given := false) (name : Option
       kind := if given then .given else it.kind }
 
 /-- `e` as a lambda term, in the standard notation if that means the same. -/
-private def spelled (e : Expr) : MetaM Expr := do
+def spelled (e : Expr) : MetaM Expr := do
   forallTelescope (← inferType e) fun xs result => do
     let body := e.beta xs
     let name := (body.getAppFn.constName?.getD `_).getString!
@@ -38,7 +38,7 @@ def assume (statement : Expr) : ReadM Unit := do
   modify fun it => { it with given := it.given ++ clauses }
 
 /-- Takes in the equations of a definition, at the arguments that `e` has. -/
-private def define (e : Expr) : ReadM Unit := discard <| attempt do
+def define (e : Expr) : ReadM Unit := discard <| attempt do
   let some name := e.getAppFn.constName? | return
   let some equations ← getEqnsFor? name | return
   for equation in equations do

@@ -105,7 +105,7 @@ private partial def formOf (signature : Signature) (show' : Term → MetaM Strin
   let parts ← (signature.written term).mapM (formOf signature show')
   return json% { word: $word, role: $role, level: $(symbol.level), text: $(← show' term), parts: $parts }
 
-private def lawOf (signature : Signature) (customary : Array (Array Name)) (choice : Choice) : MetaM Law := do
+def lawOf (signature : Signature) (customary : Array (Array Name)) (choice : Choice) : MetaM Law := do
   let law := phrased signature choice.law
   let names ← namesFor signature customary law
   let declarations := law.types.mapIdx fun index type =>
@@ -187,7 +187,7 @@ private def explore (own : Array ConstantInfo) (setting : Expr) (earlier : Array
     let wishes := signature.symbols.filter fun it => it.level > 0 && it.result == .prop && it.kind == .defined && isNew it
     let worlds ← worldsOf parameters axioms (wishes.map (·.function)) (effort / 3)
     if worlds.isEmpty then return #[]
-    let chosen ← mine (signature.given.foldl (·.add ·) {}) effort (← readThe Core.Context).cancelTk? (← Lab.new signature worlds)
+    let chosen ← mine (signature.given.foldl (·.add ·) {}) effort (effort / 6) (← readThe Core.Context).cancelTk? (← Lab.new signature worlds)
     Core.checkInterrupted
     let chosen := chosen.filter (·.law.parts.any (·.any fun it => !it.isVar && isNew signature[it]))
     let laws ← show MetaM _ from (chosen.take 150).filterMapM fun choice => observing? do

@@ -164,15 +164,15 @@ def select (given : Known) (found : Array Clause) : MineM (Array Choice) := do
       cost := it.cost + 4 * isDegenerate.toNat + (count + 1).log2 / 2 + count / 12 }
   return (spread.filter (·.cost ≤ heaviest + 3)).insertionSort (·.cost < ·.cost)
 
-/-- Explores one setting with about `effort` heartbeats. -/
-def mine (given : Known) (effort : Nat) (cancel : Option IO.CancelToken) : LabM (Array Choice) := do
+/-- Explores one setting with about `effort` heartbeats, or more if equations are to have most. -/
+def mine (given : Known) (effort forEquations : Nat) (cancel : Option IO.CancelToken) : LabM (Array Choice) := do
   let harvest ← IO.mkRef { known := given : Harvest }
   let start ← IO.getNumHeartbeats
   let phase (share : Nat) (search : MineM Unit) : MineM Unit := do
     allow share
     search
   ReaderT.run (r := ((← signature).grammar, harvest, cancel)) do
-    phase (effort / 6) equations
+    phase forEquations equations
     phase (effort / 20) facts
     phase (effort / 8) derivable
     phase (effort / 10) congruences

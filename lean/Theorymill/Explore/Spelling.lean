@@ -64,11 +64,26 @@ def generalize (α law : Expr) : MetaM Expr := do
   for each in types, name in [`α, `β, `γ, `δ] do each.setUserName name
   mkForallFVars (types.map .mvar) loose (binderInfoForMVars := .implicit)
 
+/-- `l.erase a` for `Batteries.AssocList.erase a l`. Lean itself only moves a first argument. -/
+private def withDots (stx : Syntax) : MetaM Syntax := stx.rewriteBottomUpM fun stx => do
+  let `($function:ident $arguments*) := stx | return stx
+  let [(name, [])] ← resolveGlobalName function.getId | return stx
+  let info ← getConstInfo name
+  let .str space last := info.name | return stx
+  let place ← forallTelescope info.type fun xs _ => do
+    let explicit ← xs.filterM fun it => return (← it.fvarId!.getBinderInfo).isExplicit
+    explicit.findIdxM? fun it => return (← inferType it).isAppOf space
+  let some place := place.filter fun it => it < arguments.size && !(info matches .ctorInfo _) | return stx
+  let field ← `($(⟨arguments[place]!.raw⟩).$(mkIdent (.mkSimple last)):ident)
+  if arguments.size == 1 then return field else `($field $(arguments.eraseIdxIfInBounds place)*)
+
 /-- `∀ {G : Type u} [MyGroup G] (a b : G), …`, where the first `fixed` binders are parameters. -/
-private partial def render (e : Expr) (fixed : Nat) (groups : Array (String × String) := #[]) :
+private partial def render (e : Expr) (fixed : Nat) (dotted : Bool) (groups : Array (String × String) := #[]) :
     MetaM String := do
   let show' (e : Expr) := withOptions (·.setBool `pp.funBinderTypes true) do
-    return (← ppExpr e).pretty 10000
+    unless dotted do return (← ppExpr e).pretty 10000
+    let lctx := (← getLCtx).sanitizeNames.run' { options := ← getOptions }
+    withLCtx' lctx do return (← PrettyPrinter.ppTerm ⟨← withDots (← PrettyPrinter.delab e)⟩).pretty 10000
   if let .forallE name domain body info := e then
     if fixed > 0 || !(← isProp domain) then
       -- A universe that no argument gives, as that of a category's arrows, must be written.
@@ -81,26 +96,28 @@ private partial def render (e : Expr) (fixed : Nat) (groups : Array (String × S
         | some (names, same) => if same == right && !info.isInstImplicit
             then groups.pop.push (s!"{names} {name}", right) else groups.push (left, right)
         | none => #[(left, right)]
-      return ← withLocalDecl name info domain fun x => render (body.instantiate1 x) (fixed - 1) groups
+      return ← withLocalDecl name info domain fun x => render (body.instantiate1 x) (fixed - 1) dotted groups
   if groups.isEmpty then return ← show' e
   return s!"∀ {" ".intercalate (groups.toList.map fun (left, right) => left ++ right)}, {← show' e}"
 
-/-- The text of a closed `law` with as few type hints as will do. -/
-def spell (law : Expr) (fixed : Nat) : TermElabM (Option String) := do
+/-- The text of a closed `law` with as few type hints as will do. If `dotted`, it has dot notation
+wherever that can be, and never an `@`. -/
+def spell (law : Expr) (fixed : Nat) (dotted := false) : TermElabM (Option String) := do
   let without (dropped : Nat → Bool) : Expr × Nat := Id.run <| StateT.run (s := 0) <|
     everywhere (e := law) fun e => match annotation? hint e with
       | some inner => modifyGet fun index => (if dropped index then inner else e, index + 1)
       | none => pure e
   let faithful (e : Expr) : TermElabM (Option String) := withoutModifyingState do
     try
-      let text ← render e fixed
+      let text ← render e fixed dotted
       let back ← readTerm text
       guard (!back.hasMVar && (← withReducibleAndInstances (isDefEq back law)))
       return some text
     catch _ => return none
   let (bare, hints) := without fun _ => true
   if let some text ← faithful bare then return text
-  let some text ← faithful law | withOptions (·.setBool `pp.explicit true) (faithful bare)
+  let some text ← faithful law
+    | if dotted then return none else withOptions (·.setBool `pp.explicit true) (faithful bare)
   let mut best := (text, [])
   for index in (List.range hints).reverse do
     let dropped := index :: best.2

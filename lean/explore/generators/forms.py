@@ -122,6 +122,9 @@ class Forms:
         if terms.head(formula) == EQ:
             left, right = terms.arguments(formula)
             newest = self._setting.levels.get(terms.head(right) or "", 0)
+            # A law about the newest operation has it on the left, also under an older one.
+            if {*terms.variables(left)} <= {*terms.variables(right)}:
+                newest = self._setting.level(right)
             if terms.variables(right) and newest > self._setting.level(left):
                 formula = (EQ, right, left)
         formula = formulas.renumbered(formula)

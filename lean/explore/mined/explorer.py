@@ -8,6 +8,7 @@ from typing import Any
 
 from lean.explore.agenda import Agenda
 from lean.explore.mined import wording
+from lean.explore.mined.library import Library
 from lean.explore.mined.mined_law import MinedLaw, read_law
 from lean.explore.queries import Queries
 from lean.explore.standing import Level, Proposal, Standing
@@ -15,6 +16,8 @@ from lean.syntax.statement import Statement, freeze
 
 #: Effort, in millions of heartbeats, and how many laws are kept: for a first batch, and in full.
 _GLANCE, _SEARCH = (10, 6), (80, 100)
+#: The effort for a library. A glance at one only finds out what can be explored.
+_LIBRARY_EFFORT = 130
 #: The cost up to which a law of the first glance is trusted to be among the best.
 _SURE = 4
 #: Where the tiers end. Within one, the laws of earlier definitions come first.
@@ -65,11 +68,13 @@ def _helps(lemma: MinedLaw, law: MinedLaw) -> bool:
 class Miner:
     """What it keeps is a cache: its answers follow from the theory, the agenda and `Standing`."""
 
-    def __init__(self, queries: Queries, agenda: str, found: Mapping[str, Any]) -> None:
+    def __init__(self, queries: Queries, agenda: Agenda, found: Mapping[str, Any]) -> None:
         #: Whether the theory has axioms about operations too, whose laws are left to `Explorer`.
         self.has_algebra: bool = found["algebra"]
         self._queries = queries
-        self._agenda = Agenda(agenda)
+        self._agenda = agenda
+        #: Given if `Theory.lean` only imports what is explored.
+        self.library = Library.read(found["library"]) if "library" in found else None
         self._first = self._read(found)
         self._laws: list[MinedLaw] | None = None
         self._headlines: list[MinedLaw] = []
@@ -84,8 +89,8 @@ class Miner:
     @classmethod
     async def open(cls, queries: Queries, agenda: str) -> Miner | None:
         """`None` for an algebraic theory, which is not mined."""
-        found = await queries.laws(*_GLANCE)
-        return None if found is None else cls(queries, agenda, found)
+        found = await queries.laws(Agenda(agenda), *_GLANCE, library_effort=0)
+        return None if found is None else cls(queries, Agenda(agenda), found)
 
     def _read(self, found: Mapping[str, Any]) -> list[MinedLaw]:
         laws = (it for it in map(read_law, found["laws"]) if not _peels(it))
@@ -97,13 +102,28 @@ class Miner:
     async def _all(self) -> list[MinedLaw]:
         async with self._mining:
             if self._laws is None:
-                laws = self._read(await self._queries.laws(*_SEARCH))
-                self._headlines = _headlines(laws[: _TIERS[1]])
+                found = await self._queries.laws(self._agenda, *_SEARCH, _LIBRARY_EFFORT)
+                laws = self._read(found)
+                if self.library:
+                    self.library = Library.read(found["library"])
+                    laws = self._missing(laws)
+                else:
+                    self._headlines = _headlines(laws[: _TIERS[1]])
                 lesser = laws[_TIERS[1] :]
                 self._lesser = {it.statement for law in lesser for it in (law, *law.fallbacks)}
                 self._by_text |= {it.statement: it for law in laws for it in (law, *law.fallbacks)}
                 self._laws = self._steered(_ordered(laws))
             return self._laws
+
+    def _is_taken(self, law: MinedLaw, name: str) -> bool:
+        return self.library is not None and f"{law.namespace}.{name}" in self.library.taken
+
+    def _missing(self, laws: Iterable[MinedLaw]) -> list[MinedLaw]:
+        """One lemma for each name. If the library has the name, it has said this in its own way."""
+        first: dict[tuple[str, str], MinedLaw] = {}
+        for law in laws:
+            first.setdefault((law.namespace, next(wording.names(law))), law)
+        return [law for (_, name), law in first.items() if not self._is_taken(law, name)]
 
     def _interest(self, law: MinedLaw) -> int:
         named = ((wording.word(it), wording.notation(it)) for it in law.nodes if it.is_own)
@@ -130,8 +150,11 @@ class Miner:
         if law.statement not in self._names:
             taken = {*self._names.values(), *(it.name for it in standing.open)}
             taken |= {name.rpartition(".")[2] for name, _, _ in standing.theorems}
-            self._names[law.statement] = next(it for it in wording.names(law) if it not in taken)
-        return Proposal(self._names[law.statement], law.statement, wording.form_of(law).doc)
+            free = (it for it in wording.names(law) if not (it in taken or self._is_taken(law, it)))
+            self._names[law.statement] = next(free)
+        # A library documents its definitions, and lets the names of its lemmas speak.
+        doc = "" if self.library else wording.form_of(law).doc
+        return Proposal(self._names[law.statement], law.statement, doc, law.namespace, law.simp)
 
     async def _take(
         self, laws: Iterable[MinedLaw], standing: Standing, count: int

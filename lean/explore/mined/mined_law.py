@@ -63,6 +63,9 @@ class MinedLaw:
     is_corollary: bool
     #: What to try if it is not proved: its directions, or the same law under more classes.
     fallbacks: tuple[MinedLaw, ...]
+    #: In a library: the namespace of its function, and whether it leads to a normal form.
+    namespace: str = ""
+    simp: bool = False
 
     @functools.cached_property
     def nodes(self) -> tuple[Node, ...]:
@@ -84,4 +87,6 @@ def read_law(found: Mapping[str, Any]) -> MinedLaw:
         found["level"],
         found["corollary"],
         tuple(map(read_law, found["fallbacks"])),
+        found.get("namespace", ""),
+        found.get("simp", False),
     )

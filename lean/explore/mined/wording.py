@@ -27,7 +27,7 @@ def word(node: Node) -> str:
     *outer, last = node.head.split(".")
     if outer and outer[-1] == "H" + last[1:]:
         last = last[1:]
-    last = _NUMERALS.get(last) or re.sub(r"\W", "", last).removesuffix("Dec") or "op"
+    last = _NUMERALS.get(last) or re.sub(r"[^\w?!]", "", last).removesuffix("Dec") or "op"
     return last.lower() if last.isupper() else last[0].lower() + last[1:]
 
 
@@ -218,8 +218,31 @@ def form_of(law: MinedLaw) -> Form:
     return known or Form(_sentence([*law.premises], law.conclusion), is_famous=ties)
 
 
+def _customary(law: MinedLaw) -> str:
+    """In a library, the left side names an equation or a bound."""
+    claim = law.conclusion
+    if law.premises or claim.head not in ("eq", "iff", "LE.le"):
+        return ""
+    left, right = claim.parts
+    words = _words(left)
+    if claim.head == "LE.le":
+        return _joined([*words, "le"]) if words[1:] and words[0] in _words(right) else ""
+    if left.head == "eq" and left.parts[0].head == left.parts[1].head != "":
+        return f"{word(left.parts[0])}_inj"
+    if len(words) == 2 and words == words[::-1] == _words(right):
+        return f"{words[0]}_comm"
+    variables = [it for it in left.walk() if it.is_variable]
+    repeats = len({*variables}) < len(variables) and words[-1] not in ("length", "size")
+    if not words[1:] and not repeats:
+        return ""
+    suffix = ["self"] * repeats + ["iff"] * (claim.head == "iff" and "eq" in words)
+    return _joined(words + suffix)
+
+
 def names(law: MinedLaw) -> Iterator[str]:
     """Ever longer names, for when the shorter ones are taken."""
+    if law.namespace and (name := _customary(law)):
+        yield name
     if name := form_of(law).name:
         yield name
     claim = law.conclusion

@@ -37,7 +37,7 @@ def _power(base: int, exponent: int) -> int:
     return int(base**exponent)
 
 
-_ARITHMETIC: dict[str, Callable[..., Value]] = {
+ARITHMETIC: dict[str, Callable[..., Value]] = {
     "Nat.zero": lambda: 0,
     "Nat.succ": lambda a: a + 1,
     "Nat.add": operator.add,
@@ -210,7 +210,7 @@ class World:
             if domain is None:
                 return lambda function, value: function(value)
             return lambda table, value: table[domain.index(value)]
-        return _ARITHMETIC.get(each.kind) or self._any(each.result, name)
+        return ARITHMETIC.get(each.kind) or self._any(each.result, name)
 
     def compile(self, term: Term) -> Code:
         if isinstance(term, int):

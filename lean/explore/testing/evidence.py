@@ -7,6 +7,7 @@ from typing import Literal
 
 from lean.explore import formulas
 from lean.explore.setting import Setting
+from lean.explore.testing import counting
 from lean.explore.testing.evaluator import World
 from lean.explore.testing.examples import Examples
 from lean.prover.budget import STEPS_PER_SECOND, Budget, Spent
@@ -35,15 +36,24 @@ class Evidence:
         self.setting = setting
         self.examples = Examples()
         self._abstract = [at for at, sort in enumerate(setting.sorts) if sort.kind == "abstract"]
-        axioms = (each.law for each in setting.given if each.assumed)
-        self._axioms = [self._unfolded(law) for law in axioms if self.is_abstract(law)]
+        axioms = [each.law for each in setting.given if each.assumed]
+        counted = [law for law in axioms if not self.is_abstract(law)]
+        instances = [it for law in counted for it in counting.instances(setting, law)]
+        self._axioms = [self._unfolded(law) for law in axioms + instances if self.is_abstract(law)]
+        #: The search for a model knows only their first instances.
+        self._schemes = [
+            law
+            for law in counted
+            if counting.numeric_variables(setting, law)
+            and any(map(self.is_abstract, counting.instances(setting, law)))
+        ]
         opaque = {
             name: symbol
             for name, symbol in setting.vocabulary.symbols.items()
             if setting.operations[name].kind == "opaque"
         }
         self._modelled = replace(setting.vocabulary, symbols=opaque)
-        self._proved = [each.law for each in setting.given if self.is_abstract(each.law)]
+        self._proved = [*filter(self.is_abstract, [*(it.law for it in setting.given), *instances])]
         self._definitions = [
             Premise("definition", terms.closed(law), "definition")
             for law in setting.definitions
@@ -94,8 +104,11 @@ class Evidence:
     def _search(self, wanted: list[Term], sizes: dict[int, int], budget: Budget) -> bool:
         with contextlib.suppress(Spent):
             if model := find_model(self._modelled, [*wanted, *self._axioms], sizes, budget):
-                self._add(model)
-                return True
+                trial = Examples()
+                trial.add(World(self.setting, model))
+                if all(map(trial.holds, self._schemes)):
+                    self._add(model)
+                    return True
         return False
 
     def find(self, wanted: Sequence[Term], steps: int, largest: int) -> bool:

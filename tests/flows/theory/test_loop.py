@@ -248,3 +248,14 @@ async def test_a_bad_theory_is_refused_with_its_cause(script, folder, theory, me
     (folder / "Theory.lean").write_text(theory)
     with pytest.raises(BadInput, match=message):
         await construct(folder)
+
+
+async def test_a_lemma_for_a_library_stands_in_its_namespace(script, folder):
+    placed = {"namespace": "Twice", "simp": True, "doc": ""}
+    script.seeds = [law(1, name="double_lt?", **placed)]
+    assert (await construct(folder)).theorems == 1
+    script.seeds = [law(1), law(2, **placed)]
+    assert (await construct(folder)).theorems == 2
+    text = (folder / "Derived.lean").read_text()
+    assert "\n@[simp] theorem _root_.Twice.double_lt? (n : Nat) :" in text
+    assert "\n@[simp] theorem _root_.Twice.grows_2 (n : Nat) :" in text and "/--" not in text

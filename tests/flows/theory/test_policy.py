@@ -335,7 +335,7 @@ def test_a_backlog_from_another_setting_gives_one_session():
 @given(st.text(), st.sets(st.sampled_from(["law", "law_2", "a", "a_2"])))
 def test_any_wish_gives_a_free_identifier(wish, taken):
     name = free_name(wish, taken)
-    assert name not in taken and name.replace("'", "").isidentifier()
+    assert name not in taken and name.translate(dict.fromkeys(b"'?!")).isidentifier()
 
 
 def test_all_compressions_together_cost_a_few_times_the_last_file():
