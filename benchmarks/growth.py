@@ -5,17 +5,51 @@ figures are theorymill's own. The large theory grows in runs of `--max-time` eac
 """
 
 import argparse
+import asyncio
+import contextlib
 import json
 import os
 import tempfile
 import time
+from collections.abc import AsyncIterator
 from pathlib import Path
 from unittest import mock
 
+import psutil
+
 from flows.cli.launch import launch
+
+#: Lean checks it at once, and it is long enough for compression to look for a shorter one.
+PROOF = "unfold double\n  exact Eq.refl _"
+
+
+@contextlib.asynccontextmanager
+async def processor_time() -> AsyncIterator[dict[psutil.Process, float]]:
+    """The seconds that this process and each below it use in the block. Others' work on the machine
+    changes them less than it does the clock's."""
+    us, used = psutil.Process(), {}
+
+    def read() -> dict[psutil.Process, float]:
+        found = {}
+        for process in (us, *us.children(recursive=True)):
+            with contextlib.suppress(psutil.Error):
+                found[process] = sum(process.cpu_times()[:2])
+        return found
+
+    async def watch() -> None:
+        while True:
+            await asyncio.sleep(0.5)
+            used.update({it: seconds - before.get(it, 0) for it, seconds in read().items()})
+
+    before, watching = read(), asyncio.create_task(watch())
+    try:
+        yield used
+    finally:
+        watching.cancel()
 
 
 async def run(folder: Path, theorems: int, had: int, max_time: str) -> dict[str, float]:
+    from benchmarks.killed import law
     from flows.theory import flow
     from flows.theory.derived import compression
     from tests.flows.theory import scripted
@@ -23,10 +57,11 @@ async def run(folder: Path, theorems: int, had: int, max_time: str) -> dict[str,
     folder.mkdir(exist_ok=True)
     (folder / "Theory.lean").write_text(scripted.THEORY)
     script = scripted.install(dict.__setitem__)
-    script.seeds = [scripted.law(1)]
+    script.seeds = [law(1)]
     for number in range(1, theorems + 1):
-        script.follow_ups[f"grows_{number}", True] = [scripted.law(number + 1)]
-    script.candidates = [scripted.law(2 * theorems + number) for number in range(had, theorems)]
+        script.follow_ups[f"grows_{number}", True] = [law(number + 1)]
+    script.candidates = [law(2 * theorems + number) for number in range(had, theorems)]
+    script.solutions = {f"grows_{number}": scripted.by(PROOF) for number in range(3 * theorems)}
     verify, closing = flow._verify, {}
 
     async def timed(theory, draft):
@@ -38,12 +73,16 @@ async def run(folder: Path, theorems: int, had: int, max_time: str) -> dict[str,
         mock.patch.object(flow, "_verify", timed),
         mock.patch.object(compression, "put_in_place", wraps=compression.put_in_place) as put,
     ):
-        totals = await flow.construct(folder, max_theorems=theorems, max_time=max_time, parallel=1)
+        async with processor_time() as used:
+            totals = await flow.construct(
+                folder, max_theorems=theorems, max_time=max_time, parallel=1
+            )
     return {
         "theorems": totals.theorems,
         "sessions": totals.sessions,
         "compressions": put.call_count,
         "seconds": time.monotonic() - began,
+        "cpu": sum(used.values()),
         "closing": time.monotonic() - closing["began"],
         "late": closing["began"] - closing["deadline"] if "time" in totals.stopped else None,
     }
@@ -62,16 +101,19 @@ async def measure(home: Path, options: argparse.Namespace) -> None:
             made.append(await run(home / f"theory-{size}", int(size), had, options.max_time))
             assert made[-1]["theorems"] > had, "A run added nothing. Raise --max-time."
             file.write_text(json.dumps(runs))
-    small = sum(each["seconds"] for each in runs[str(options.sizes[0])])
+
+    def total(figure: str, size: object = options.sizes[0]) -> float:
+        return sum(each[figure] for each in runs[str(size)])
+
     for size, made in runs.items():
-        seconds, closing, compressions = (
-            sum(each[figure] for each in made) for figure in ("seconds", "closing", "compressions")
-        )
+        seconds, cpu = total("seconds", size), total("cpu", size)
         late = ", ".join(f"{each['late']:+.1f} s" for each in made if each["late"] is not None)
         print(
-            f"{size} theorems in {len(made)} runs: {seconds:.0f} s ({seconds / small:.1f}x), "
-            f"{closing:.0f} s of it in closing checks; {made[-1]['sessions']} sessions, "
-            f"{compressions} compressions." + (late and f" Stopped at --max-time {late}.")
+            f"{size} theorems in {len(made)} runs: {seconds:.0f} s ({seconds / total('seconds'):.1f}x), "
+            f"{total('closing', size):.0f} s of it in closing checks; {cpu:.0f} s of CPU "
+            f"({cpu / total('cpu'):.1f}x); {made[-1]['sessions']} sessions, "
+            f"{total('compressions', size)} compressions."
+            + (late and f" Stopped at --max-time {late}.")
         )
     return None
 
