@@ -109,7 +109,8 @@ async def measure(home: Path, options: argparse.Namespace) -> None:
         seconds, cpu = total("seconds", size), total("cpu", size)
         late = ", ".join(f"{each['late']:+.1f} s" for each in made if each["late"] is not None)
         print(
-            f"{size} theorems in {len(made)} runs: {seconds:.0f} s ({seconds / total('seconds'):.1f}x), "
+            f"{size} theorems in {len(made)} runs: {seconds:.0f} s "
+            f"({seconds / total('seconds'):.1f}x), "
             f"{total('closing', size):.0f} s of it in closing checks; {cpu:.0f} s of CPU "
             f"({cpu / total('cpu'):.1f}x); {made[-1]['sessions']} sessions, "
             f"{total('compressions', size)} compressions."
