@@ -23,10 +23,16 @@ private def permitted (selection : Selection) (names : Array Name) : MetaM (Arra
   let env ← getEnv
   return (names.filter (!isExcluded selection env ·)).filterM (selection.permits env) |>.run' {}
 
+/-- Those that the selection asks for, as a plan does. -/
+private def wished (selection : Selection) : MetaM (Array Name) := do
+  permitted selection <| ← selection.also.filterMapM fun word => do
+    let some (name, []) := (← resolveGlobalName word.toName).head? | return none
+    return if ← isProp (← getConstInfo name).type then some name else none
+
 /-- The best theorems for the goal that the selection lets a proof cite. -/
 def citable (selection : Selection) (goal : MVarId) (limit : Nat) : MetaM (Array Name) := goal.withContext do
   let ranked ← premises (← goal.getType) (limit + 8) (isExcluded selection (← getEnv))
-  return (← permitted selection ranked).take limit
+  return (distinct ((← wished selection) ++ (← permitted selection ranked))).take limit
 
 /-- So many theorems, beside Lean's, make the imports a library and no longer a theory's definitions. -/
 private def leastLibrary := 20
@@ -84,6 +90,9 @@ private def Hints.closing (hints : Hints) (goal : MVarId) : OptionT SearchM Proo
   firstOf [{ tactic := "rfl", heartbeats := 100 }, simp #[], simp definitions, simp (forSimp.take 4),
     grind definitions, simp (definitions ++ forSimp.take 4), grind (forGrind.take 8)].eraseDups goal
 
+private def chained (names : Array Name) : MetaM Move :=
+  return { tactic := "solve_by_elim{}", hints := ← (names.take 8).mapM hintOf, heartbeats := 300 }
+
 /-- One theorem, applied. -/
 private def byOne (goal : MVarId) (names : Array Name) : OptionT SearchM Proof := do
   let giving ← goal.withContext do
@@ -126,8 +135,9 @@ private def attempts (goal : MVarId) (names : Array Name) : OptionT SearchM Proo
   if let some proof ← optional ((splits.take 3).firstM (·.follow goal fun _ => briefly definitions)
     <|> (grind #[]).close goal) then return proof
   let forGrind ← (← names.filterM fun it => do suitsGrind (← factOf it)).mapM (hintOf ·)
-  let chained : Move := { tactic := "solve_by_elim{}", hints := ← (names.take 8).mapM (hintOf ·), heartbeats := 300 }
-  let flat := [grind (forGrind.take 8), grind definitions, chained, grind (definitions ++ forGrind)]
+  let asked ← wished (← read).selection
+  let flat := [← chained asked, grind (forGrind.filter (asked.contains ·.declaration)), grind (forGrind.take 8),
+    grind definitions, ← chained names, grind (definitions ++ forGrind)]
   firstOf (flat.filter (!·.hints.isEmpty)).eraseDups goal
     <|> splits.firstM (·.follow goal fun _ => Hints.closing { definitions, forSimp, forGrind })
     <|> (grind #[] 8000).close goal

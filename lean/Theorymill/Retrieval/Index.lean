@@ -42,13 +42,6 @@ def declaredHere (env : Environment) : Array ConstantInfo :=
   env.constants.map₂.foldl (init := #[]) fun found name info =>
     if isInternal name then found else found.push info
 
-/-- The declarations of the file and its imports whose types mention `constant`. -/
-def mentioning (constant : Name) : CoreM (Array Name) := do
-  let env ← getEnv
-  let here := (declaredHere env).filter (·.type.getUsedConstants.contains constant)
-  let imported := (entriesWith (← shards) (.mentions constant)).map (·.name)
-  return (here.map (·.name) ++ imported.filter env.contains).toList.eraseDups.toArray
-
 /-- The module that declares `name`, or that declares what Lean made it for. -/
 def homeOf (shards : Array Shard) (name : Name) : Option Name :=
   go (privateToUserName name)
