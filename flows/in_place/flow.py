@@ -139,6 +139,7 @@ class _Filling:
     states: dict[Path, dict[str, Theorem]] = field(default_factory=dict)
     #: What this pass has yet to try.
     waiting: dict[Path, int] = field(default_factory=dict)
+    proved: set[str] = field(default_factory=set)
     refuted: set[str] = field(default_factory=set)
 
     @property
@@ -156,6 +157,7 @@ class _Filling:
                 self.waiting = {it.path: self._count(it, turn) for it in self.files}
                 for file in self.files:
                     done: set[str] = set()
+                    self.waiting[file.path] = self._count(file, turn)
                     while self.waiting[file.path] and self.time_left > 0:
                         if not current or current.file is not file:
                             await stack.aclose()
@@ -181,6 +183,8 @@ class _Filling:
     def _is_due(self, theorem: Theorem, turn: _Pass) -> bool:
         if theorem.settled:
             return False
+        if turn.leftovers and theorem.rests_on:
+            return self.proved.issuperset(theorem.rests_on)
         if turn.leftovers:
             # The symbolic prover starts afresh, so the same time again would be no use.
             has_time = not self.free or self.time_left > 2 * theorem.seconds
@@ -287,6 +291,7 @@ class _Filling:
         rests_on = current.owners(sorted({*patch.verdict.axioms} & {*posed.challenge.assumed}))
         self.summary.written += map(str, current.write(patch))
         if patch.verdict.accepted:
+            self.proved |= set(theorem.names)
             theorem.rests_on = rests_on
             detail = f"It holds if these do: {', '.join(rests_on)}." if rests_on else ""
             theorem.stands("conditional" if rests_on else "proved", detail, settled=True)

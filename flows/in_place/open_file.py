@@ -140,7 +140,8 @@ class OpenFile:
             raise Refused(
                 "The judge can check a proof only in a theorem or a safe, total definition."
             )
-        if definitions and not all(it.is_proof for it in command.sorries):
+        open_statement = not all(it.statement for it in command.open)
+        if (definitions or open_statement) and not all(it.is_proof for it in command.sorries):
             raise Refused("A `sorry` in it stands for data, which is yours to write.")
         declared = [it for each in commands[:-1] for it in each.declared]
         axioms = [it.name for it in declared if it.kind == "axiom"]
@@ -153,6 +154,7 @@ class OpenFile:
             self.lean.project.module,
             barred=(*self.imported.sorried, *(part for it in declared for part in it.sorried)),
             keep_sketch=True,
+            open_statement=open_statement,
         )
         return Posed(unit, challenge, commands, opening)
 

@@ -80,6 +80,7 @@ class Theorem:
     def stands(self, outcome: str, detail: str, settled: bool = False) -> None:
         # The judge's word on a `sorry` that is still there tells the user nothing.
         detail = "" if detail.startswith("A `sorry` is left") else detail
+        detail = "Its statement is false." if outcome == "refuted" else detail
         self.outcome, self.detail, self.settled = outcome, detail, settled
 
     def leans(self, lemmas: list[str], false: bool = False) -> None:

@@ -80,6 +80,8 @@ class Challenge:
     barred: tuple[str, ...] = ()
     #: A proof is wanted only if it keeps the text around each `sorry`. The judge does not ask that.
     keep_sketch: bool = False
+    #: A theorem's statement has a sorried proof in it, such as that an index is in range.
+    open_statement: bool = False
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -88,4 +90,4 @@ class Challenge:
     @property
     def has_blanks(self) -> bool:
         """The solution's definitions are compared with it up to its sorries and its proofs."""
-        return bool(self.definitions) and not self.free_definitions
+        return (bool(self.definitions) or self.open_statement) and not self.free_definitions

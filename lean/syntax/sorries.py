@@ -39,7 +39,7 @@ class Declaration:
     span: Span
     #: The constants that have its sorries: itself, or auxiliaries that Lean made for it.
     sorried: tuple[str, ...]
-    #: A hash of its type.
+    #: A hash of its type, or 0 if that has a `sorry`.
     statement: int
 
 

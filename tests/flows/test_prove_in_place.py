@@ -114,6 +114,7 @@ termination_by n
 decreasing_by sorry
 theorem each (p q : Prop) (hp : p) (n : Nat) : (q → p) ∧ ∃ m, n < m := by
   constructor <;> sorry
+theorem index : #[1, 2][0]'(sorry) = 1 := rfl
 """
 
 
@@ -122,7 +123,7 @@ async def test_a_sorry_is_filled_wherever_a_proof_stands(run, file, workbench):
     before = "\ufeff" + source.replace("\n", "\r\n")
     file.write_bytes(before.encode())
     status, printed = await run(file, "--in-place")
-    names = "t example two example example N.both outer half each"
+    names = "t example two example example N.both outer half each index"
     assert [(each["name"], each["outcome"]) for each in printed["theorems"]] == [
         (name, "proved") for name in names.split()
     ]
