@@ -78,7 +78,6 @@ async def prove(
             if isinstance(challenge, Unfit):
                 raise BadInput(f"{file} cannot be proved. {challenge.reason}")
             challenge = _chosen(challenge, Choice.of(only, skip))
-            challenge = replace(challenge, module=project.module, solution_module=project.module)
             # A kind's other settings are defaults, and a new one must not make users pay again.
             who = named.stamp if prover in tables.tables else prover
             chosen = [challenge.targets] if only or skip else []

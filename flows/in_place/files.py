@@ -13,13 +13,11 @@ from lean.runtime.project import lake_root
 from lean.syntax.source import imports, module_path, read_text
 from lean.syntax.tokens import code
 
-
-def has_sorry(source: str) -> bool:
-    """It decides only which files Lean is asked about."""
-    return bool(re.search("sorry|admit", source)) and count_sorries(source) > 0
+_SORRY = re.compile(b"sorry|admit")
 
 
 def count_sorries(source: str) -> int:
+    """A guess. Lean has the last word on where they stand, and the judge on whether one is left."""
     return sum(word in ("sorry", "admit", "sorryAx") for word in code(source))
 
 
@@ -48,7 +46,9 @@ def with_sorries(paths: Sequence[Path]) -> dict[str, str]:
     files = {file.resolve(): file for path in reversed(paths) for file in lean_files(path)}
     if not files:
         raise BadInput(f"There is no .lean file in {', '.join(map(str, paths))}. Name another.")
-    return {str(it): fingerprint(it) for it in sorted(files.values()) if has_sorry(read_text(it))}
+    # A file in another encoding matters only if it is to be filled.
+    likely = (it for it in files.values() if not it.is_file() or _SORRY.search(it.read_bytes()))
+    return {str(it): fingerprint(it) for it in sorted(likely) if count_sorries(read_text(it))}
 
 
 def home_of(paths: Sequence[Path]) -> Path:

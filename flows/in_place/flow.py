@@ -25,7 +25,7 @@ from flows.service.cancellation import cancellable
 from flows.service.lease import holding
 from flows.service.supervised import supervised_flow
 from flows.sweep.contestant import Contestant
-from lean.errors import BadInput
+from lean.errors import BadInput, Fault
 from lean.runtime.project import open_project
 from lean.syntax.challenge import digest
 from lean.syntax.sorries import shown
@@ -232,6 +232,8 @@ class _Filling:
                 await self._settle(current, unit, theorem, turn)
             except Refused as why:
                 theorem.stands("unproved", str(why), settled=True)
+            except Fault as fault:
+                theorem.stands("error", str(fault), settled=True)
             if theorem.settled or not turn.quick:
                 say(f"{theorem.file}: {', '.join(theorem.names)}: {theorem.outcome}")
         return True
@@ -322,7 +324,7 @@ class _Filling:
         spent = await self.recorder.spent(earlier.attempt_id) if earlier else 0.0
         assignment = Assignment(
             key=f"{folder}/{trial}",
-            problem=f"{file.path.stem}.{posed.unit.names[0]}",
+            problem=f"{posed.unit.names[0]} in {file.path.name}",
             challenge=challenge,
             prover_name=named.name,
             prover=named.prover,

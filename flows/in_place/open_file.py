@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from flows.attempt import Result
-from flows.in_place.files import count_sorries, fingerprint, has_sorry, replace_whole
+from flows.in_place.files import count_sorries, fingerprint, replace_whole
 from flows.in_place.graft import Graft, graft, renaming_imports
 from lean.conditional import lacks_only_proofs
 from lean.errors import BadInput
@@ -224,7 +224,7 @@ class OpenFile:
             text, start = module.text, header_end(module.text)
             async with Pool(project, 1) as pool:
                 why = await objection(pool, text, start, [(start, len(text))], contained=False)
-            if why or has_sorry(text):
+            if why or count_sorries(text):
                 raise Refused(f"{module.path}: {why or 'It has a `sorry`.'}")
             try:
                 project = await compile_modules(project, {module.name: text}, scratch)
@@ -280,6 +280,8 @@ def _bare_module(file: Path, root: Path) -> str:
 async def opened(file: UserFile, workers: int) -> AsyncIterator[OpenFile]:
     """Its imports are built first, with the proofs that they have got by now."""
     path, source, below = file.path.resolve(), read_text(file.path), file.below
+    if Sources.of("", source).has_prelude_header:
+        raise BadInput("The judge cannot check a `prelude` file.")
     with scratch_folder() as scratch:
         project = await compile_imports(file.project, path, scratch)
         if not project.is_lake:

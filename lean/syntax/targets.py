@@ -38,4 +38,6 @@ async def challenge_of(
         tuple(found["theorems"]),
         tuple(found["definitions"]),
         (*STANDARD_AXIOMS, *found["axioms"]),
+        module=pool.project.module,
+        solution_module=pool.project.module,
     )

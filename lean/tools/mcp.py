@@ -32,6 +32,9 @@ class Options:
     memory_mb: int
     #: Permitted beside the standard ones and the file's own.
     axioms: tuple[str, ...] = ()
+    #: If any are named, the other sorried declarations need not be proved.
+    targets: tuple[str, ...] = ()
+    assumed: tuple[str, ...] = ()
 
 
 async def _open(options: Options, stack: contextlib.AsyncExitStack) -> Workspace:
@@ -49,7 +52,14 @@ async def _open(options: Options, stack: contextlib.AsyncExitStack) -> Workspace
         workspace.challenge = await challenge_of(private, options.challenge)
     if isinstance(found := workspace.challenge, Challenge):
         axioms = tuple(dict.fromkeys((*found.axioms, *options.axioms)))
-        workspace.challenge = replace(found, axioms=axioms)
+        wanted = options.targets or found.targets
+        workspace.challenge = replace(
+            found,
+            theorems=tuple(name for name in found.theorems if name in wanted),
+            definitions=tuple(name for name in found.definitions if name in wanted),
+            axioms=axioms,
+            assumed=options.assumed,
+        )
     return workspace
 
 

@@ -22,8 +22,10 @@ async def said(session, tool, /, failed=False, **arguments):
 async def test_an_agent_proves_a_file_and_is_judged_against_its_first_state(cli, tmp_path):
     (tmp_path / "Defs.lean").write_text("def twice (n : Nat) := n + n\naxiom given : False\n")
     file = tmp_path / "My Problem.lean"
-    file.write_bytes(b"\xef\xbb\xbf" + SOURCE.replace("\n", "\r\n").encode())
-    async with client(cli, tmp_path, file.name, "--axiom=given") as session:
+    other = "theorem other : False := sorry\n"
+    file.write_bytes(b"\xef\xbb\xbf" + (SOURCE + other).replace("\n", "\r\n").encode())
+    options = "--axiom=given", "--target=twice_eq", "--assume=other"
+    async with client(cli, tmp_path, file.name, *options) as session:
         names = {tool.name for tool in (await session.list_tools()).tools}
         assert {"check", "goals", "try_tactics", "search", "refute", "judge"} <= names
         assert "write_file" not in names
@@ -39,6 +41,8 @@ async def test_an_agent_proves_a_file_and_is_judged_against_its_first_state(cli,
         file.write_text(PROOF)
         assert await said(session, "judge") == "Accepted as a proof."
         file.write_text(SOURCE.replace("sorry", "exact given.elim"))
+        assert await said(session, "judge") == "Accepted as a proof."
+        file.write_text(SOURCE.replace("sorry", "exact other.elim").replace("\n\n", f"\n{other}"))
         assert await said(session, "judge") == "Accepted as a proof."
 
 

@@ -14,6 +14,8 @@ from flows.in_place.summary import Choice
 from lean.errors import BadInput
 from lean.runtime.project import open_project
 from tests.lean.lake_projects import lake_project
+from tests.messages.script import use
+from tests.messages.server import serving
 
 INPUTS = Path(__file__).parent.parent / "inputs"
 #: No prover can settle it.
@@ -71,9 +73,7 @@ def keeps(before, after):
     return True
 
 
-@pytest.mark.parametrize(
-    "case", ["module-header", "instance-law", "proof-field", "crlf-in-place", "eval-panic"]
-)
+@pytest.mark.parametrize("case", ["module-header", "instance-law", "proof-field", "crlf-in-place"])
 async def test_a_file_as_people_write_it_is_proved(run, file, case):
     shutil.copy(INPUTS / f"{case}.lean", file)
     before = file.read_bytes().decode()
@@ -173,6 +173,20 @@ async def test_a_proof_that_changes_more_than_the_sorry_is_not_written(run, file
     assert why in printed["detail"]
 
 
+async def test_a_theorem_that_eats_money_leaves_the_next_its_share(run, file, monkeypatch):
+    def script(asked):
+        if "theorem t " not in asked.opening:
+            return use("check").but(output_tokens=50_000)
+        return use("edit_file", old="1 := sorry", new="1 := by omega") + use("judge")
+
+    file.write_text(HARD + SKETCH)
+    with serving(monkeypatch, script) as server:
+        _, printed = await run(file, "--in-place", "--prover", "claude", "--max-cost", "2")
+    assert outcomes(printed) == {"hard": "over_budget", "t": "proved"}
+    assert file.read_text() == HARD + SKETCH.replace("sorry", "by omega")
+    assert printed["cost_usd"] == pytest.approx(server.dollars()) and len(server.asked) == 3
+
+
 async def test_a_file_that_is_edited_meanwhile_is_left_alone(run, file, monkeypatch):
     from flows.in_place import flow
 
@@ -196,14 +210,16 @@ PROJECT = {
     "App/Z.lean": (
         "module\n@[expose] public section\ndef twice (n : Nat) := n + n\n"
         "theorem twice_eq (n : Nat) : twice n = 2 * n := by\n  sorry\n"
+        "theorem open_ : twice 1 = 2 := sorry\n"
     ),
     "App/A.lean": (
-        "module\npublic import App.Z\n"
+        "module\npublic import App.Z\ntheorem leans : twice 1 = 2 ∧ True := ⟨open_, sorry⟩\n"
         "public theorem even (n : Nat) : twice n % 2 = 0 := by\n  rw [twice_eq]\n  sorry\n"
     ),
 }
-#: It puts a lemma into a module of its own.
-WITH_MODULE = """
+#: For the last theorem it puts a lemma into a module of its own.
+SOLVER = """
+grep -q even S*.lean || exec sed -i 's/, sorry/, trivial/; s/sorry/grind [twice]/' Solution.lean
 printf 'module\\npublic theorem even_mul (n : Nat) : 2 * n %% 2 = 0 := by omega\\n' > Even.lean
 sed -i '1a import Even
 s/sorry/exact even_mul n/' Solution.lean
@@ -214,13 +230,17 @@ async def test_a_project_of_modules_is_filled_in_import_order_and_still_builds(
     run, tmp_path, project
 ):
     root = lake_project(tmp_path, PROJECT)
-    status, printed = await run("app", "--in-place", "--skip", "twice_eq")
-    assert (status, printed["theorems"][0]["rests_on"], printed["written"]) == (1, ["twice_eq"], [])
-    assert (await run("app", "--in-place", "--only", "twice_eq"))[0] == 0
-    status, printed = await run("app", "--in-place", *agent(root, WITH_MODULE))
-    assert (status, printed["written"]) == (0, ["app/App/A/Even.lean", "app/App/A.lean"])
+    status, printed = await run(
+        "app", "--in-place", "--skip", "open_", "--assume-sorries", *agent(root, SOLVER)
+    )
+    assert (status, list(outcomes(printed).items())) == (
+        1,
+        [("twice_eq", "proved"), ("leans", "conditional"), ("even", "proved")],
+    )
+    assert printed["theorems"][1]["rests_on"] == ["open_"]
+    assert printed["written"] == ["app/App/A/Even.lean", "app/App/Z.lean", "app/App/A.lean"]
     built = await (await open_project(root, project.sandbox)).lake("build", "App")
-    assert built.code == 0 and "sorry" not in built.output, built.output
+    assert built.code == 0 and built.output.count("declaration uses") == 1, built.output
 
 
 def test_a_name_may_lack_its_namespace_unless_it_is_a_full_name():

@@ -50,7 +50,12 @@ async def server(name: ServerName, round: Round) -> Server:
         await program(round.job.lean.project.toolchain, module)
     challenge = round.write("Challenge.lean", prelude.whole(round.job, round.job.challenge.source))
     args = ["-P", "-m", "flows.cli", "mcp", str(round.job.solution), f"--challenge={challenge}"]
-    args += [f"--axiom={name}" for name in round.job.challenge.axioms]
+    posed = round.job.challenge
+    names = [f"--axiom={name}" for name in posed.axioms]
+    names += [f"--target={name}" for name in posed.targets]
+    names += [f"--assume={name}" for name in posed.assumed]
+    # In the agent's workspace the file is the module `Solution`.
+    args += [it.replace(f"_private.{posed.module}.0.", "_private.Solution.0.") for it in names]
     env = {"PYTHONPATH": str(_INSTALLED), "XDG_CACHE_HOME": str(cache_folder().parent)}
     # In the sandbox's /tmp, the folders that lead to its mounts would be cleared as abandoned.
     env["TMPDIR"] = str(round.home)

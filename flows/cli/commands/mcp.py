@@ -23,6 +23,16 @@ def command(
         list[str] | None,
         typer.Option("--axiom", metavar="NAME", help="Permit this imported axiom too; repeatable."),
     ] = None,
+    targets: Annotated[
+        list[str] | None,
+        typer.Option("--target", metavar="NAME", help="Judge only this theorem; repeatable."),
+    ] = None,
+    assumed: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--assume", metavar="NAME", help="Let it cite this sorried lemma; repeatable."
+        ),
+    ] = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
     """Serve the prover's tools to any agent, over MCP on standard input and output."""
@@ -36,8 +46,9 @@ def command(
     from blocks.settings import Settings
     from lean.tools.mcp import Options, serve
 
-    memory_mb, permitted = Settings().lean_memory_mb, tuple(axioms or ())
-    options = Options(file and file.resolve(), source, not no_sandbox, memory_mb, permitted)
+    memory_mb = Settings().lean_memory_mb
+    names = (tuple(each or ()) for each in (axioms, targets, assumed))
+    options = Options(file and file.resolve(), source, not no_sandbox, memory_mb, *names)
     # The SDK's read of standard input cannot be cancelled, so a signal just ends the process.
     # There is nothing to save, and Lean ends with it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from lean.prover.first_order import terms
@@ -60,6 +60,20 @@ class Premise:
         )
 
 
+def _well_founded(symbols: dict[str, Symbol]) -> dict[str, Symbol]:
+    """Without the definitions that lead in a circle, as those of a method and of the function that
+    its instance names can."""
+    pending = {
+        name: terms.symbols(it.definition)
+        for name, it in symbols.items()
+        if it.definition is not None
+    }
+    while grounded := [name for name, used in pending.items() if pending.keys().isdisjoint(used)]:
+        for name in grounded:
+            del pending[name]
+    return symbols | {name: replace(symbols[name], definition=None) for name in pending}
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     #: Each sort as Lean text. The first is `Prop`.
@@ -81,7 +95,7 @@ class Vocabulary:
             )
             for each in value["symbols"]
         )
-        return Vocabulary(tuple(value["sorts"]), {symbol.name: symbol for symbol in symbols})
+        return Vocabulary(tuple(value["sorts"]), _well_founded({it.name: it for it in symbols}))
 
     def read(self, value: object) -> Term:
         return terms.from_json(value, list(self.symbols))

@@ -189,3 +189,24 @@ async def test_comparators_acceptance_does_not_free_a_definition(project, tmp_pa
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     verdict = await comparator.rule(project, Challenge(FALSE, ("t",), ("two",)), CHEAT)
     assert (verdict.judge, verdict.reason) == ("comparator", "statement_mismatch")
+
+
+@pytest.mark.parametrize(
+    ("lemma", "proof", "reason"),
+    [
+        ("1 = 2", "given.symm", "ok"),
+        ("1 = 2", "unasked", "illegal_axiom"),
+        ("1 = 2", "given.symm.trans sorry", "illegal_axiom"),
+        ("False", "given.elim", "statement_mismatch"),
+    ],
+)
+async def test_an_assumed_lemma_is_an_axiom_as_the_challenge_states_it(
+    workbench, lemma, proof, reason
+):
+    source = (
+        "theorem given : {} := sorry\ntheorem unasked : 2 = 1 := sorry\ntheorem t : 2 = 1 := {}"
+    )
+    challenge = Challenge(source.format("1 = 2", "sorry"), ("t",), assumed=("given",))
+    verdict = await workbench.judge.rule(challenge, source.format(lemma, proof))
+    assert verdict.reason == reason
+    assert not verdict.accepted or verdict.axioms == ("given",)

@@ -97,3 +97,13 @@ def test_each_step_of_a_completion_proof_is_an_instance(law, left, right, by_pat
                 assert (step.before, terms.at(start, step.path)) == (start, old)
                 assert step.after == (start := terms.replace(start, step.path, new))
             assert start == end
+
+
+def test_definitions_that_lead_in_a_circle_are_not_unfolded():
+    def constant(name, definition):
+        blank = {"arguments": [], "result": 1, "template": name, "wrappedIn": [], "kind": "defined"}
+        return blank | {"name": name, "definition": definition}
+
+    symbols = [constant("a", [1]), constant("b", [0]), constant("c", [3]), constant("d", None)]
+    vocabulary = Vocabulary.from_json({"sorts": ["Prop", "G"], "symbols": symbols})
+    assert [vocabulary.unfold((name,)) for name in "ac"] == [A, ("d",)]
