@@ -288,8 +288,6 @@ class _Filling:
             if result.outcome == "proved":
                 theorem.stands("rejected", f"A proof was found, but is not written. {why}")
             return
-        if patch is None:
-            return
         rests_on = current.owners(sorted({*patch.verdict.axioms} & {*posed.challenge.assumed}))
         self.summary.written += map(str, current.write(patch))
         if patch.verdict.accepted:

@@ -3,6 +3,7 @@ nothing here is trusted: what it makes is screened and judged afterwards."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from itertools import pairwise
 
 from flows.in_place.files import count_sorries
@@ -57,17 +58,20 @@ def _additions(
     source: str, ours: Sequence[Command], solution: str, theirs: Sequence[Command]
 ) -> dict[int, list[str]]:
     """The commands that the prover added, by the index of ours that they stand before."""
-    spelt = [code(source[it.start : it.stop]) for it in ours[:-1]]
+
+    def identity(text: str, command: Command) -> tuple[str, ...]:
+        """A declaration is the same whatever has become of its proof."""
+        words = ["example"] if command.example else code(text[command.start : command.stop])
+        return tuple(command.names[:1] or words)
+
+    old, new = [identity(source, it) for it in ours[:-1]], [identity(solution, it) for it in theirs]
     added: dict[int, list[str]] = {}
-    at = 0
-    for command in theirs:
-        text = solution[command.start : command.stop]
-        words, names = code(text), set(command.names)
-        same = (i for i in range(at, len(spelt)) if names & {*ours[i].names} or spelt[i] == words)
-        if (index := next(same, None)) is not None and (names or index == at or not added):
-            at = index + 1
-        elif not (command.example or count_sorries(text) or not words or words[0] == "#"):
-            added.setdefault(at, []).append(text)
+    for tag, at, _, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        for command in theirs[first:last] if tag != "equal" else ():
+            text = solution[command.start : command.stop]
+            is_idle = command.example or count_sorries(text) or text.startswith("#")
+            if not is_idle and not (command.names and identity(solution, command) in old):
+                added.setdefault(at, []).append(text)
     return added
 
 

@@ -21,12 +21,13 @@ from lean.runtime.scratch import scratch_folder
 from lean.runtime.user_modules import compile_imports, compile_modules, local_sources
 from lean.syntax.challenge import STANDARD_AXIOMS, Challenge
 from lean.syntax.sorries import Command, Imported, commands_of, imported_by, objection, shown
-from lean.syntax.source import header_end, read_text, styled_like
+from lean.syntax.source import header, header_end, read_text, styled_like
 from lean.syntax.statement import Unfit
 from lean.syntax.tokens import parts
 from lean.workbench import Workbench, open_workbench
 
 EDITED = "The file, or one that it imports, was edited meanwhile, so it is left alone."
+_UNFILLED = "The solution has as many sorries as the file."
 
 
 @dataclass
@@ -173,11 +174,11 @@ class OpenFile:
         opening = source[command.start : stop], named[command.start :]
         return named + source[stop:], _builds(found), opening
 
-    async def patch(self, posed: Posed, result: Result, *, trusted: bool) -> Patch | None:
-        """What of an attempt's last solution can go into the file. `None` if it fills nothing."""
+    async def patch(self, posed: Posed, result: Result, *, trusted: bool) -> Patch:
+        """What of an attempt's last solution can go into the file."""
         challenge = posed.challenge
         if result.solution == challenge.source or not result.solution:
-            return None
+            raise Refused(_UNFILLED)
         async with contextlib.AsyncExitStack() as stack:
             pool = self.lean.pool
             if result.modules:
@@ -190,7 +191,7 @@ class OpenFile:
             if not (made := graft(challenge.source, posed.commands, result.solution, theirs)):
                 raise Refused("The solution does not keep what you wrote around the `sorry`.")
             if count_sorries(made.text[made.start :]) >= count_sorries(posed.text):
-                return None
+                raise Refused(_UNFILLED)
             if not trusted and (why := await objection(pool, made.text, made.first, made.spans)):
                 raise Refused(why)
             verdict = await self._judged(posed, made, result, pool)
@@ -280,7 +281,7 @@ def _bare_module(file: Path, root: Path) -> str:
 async def opened(file: UserFile, workers: int) -> AsyncIterator[OpenFile]:
     """Its imports are built first, with the proofs that they have got by now."""
     path, source, below = file.path.resolve(), read_text(file.path), file.below
-    if Sources.of("", source).has_prelude_header:
+    if "prelude" in header(source)[:2]:
         raise BadInput("The judge cannot check a `prelude` file.")
     with scratch_folder() as scratch:
         project = await compile_imports(file.project, path, scratch)

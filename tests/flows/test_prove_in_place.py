@@ -161,6 +161,7 @@ LATER = "theorem later : (m : Nat) = m := rfl\n"
 @pytest.mark.parametrize(
     ("edit", "why"),
     [
+        ("s/sorry/by first | omega | sorry/", "as many sorries"),
         ("/have/d", "does not keep what you wrote"),
         ("s/sorry/by have : Nat := (unsafe 1); omega/", "can run code"),
         ("s/sorry/by omega/; 1i def m := 0", "statement of `later` would read otherwise"),
@@ -171,6 +172,17 @@ async def test_a_proof_that_changes_more_than_the_sorry_is_not_written(run, file
     status, printed = await run(file, "--in-place", *agent(file.parent, f"sed -i '{edit}' S*.lean"))
     assert (status, printed["outcome"], file.read_text()) == (1, "rejected", SKETCH + LATER)
     assert why in printed["detail"]
+
+
+async def test_of_a_solution_only_the_proof_and_its_lemmas_are_taken(run, file):
+    earlier = "namespace A\nexample : 1 < 2 := sorry\ndef one := 1 -- mine\n"
+    file.write_text(f"{earlier}\n/-- Doc. -/\n{SKETCH}end A\n")
+    lemma = "theorem step (n : Nat) : n < n + 1 := by omega"
+    edit = f"s/1 := sorry/1 := step n/; s/sorry/by decide/; s/:= 1 /:= 2 /; s/Doc/No/; 4i {lemma}"
+    prover = agent(file.parent, f"sed -i '{edit}' S*.lean")
+    assert (await run(file, "--in-place", "--only", "t", *prover))[0] == 0
+    proof = SKETCH.replace("sorry", "step n")
+    assert file.read_text() == f"{earlier}\n{lemma}\n\n/-- Doc. -/\n{proof}end A\n"
 
 
 async def test_a_theorem_that_eats_money_leaves_the_next_its_share(run, file, monkeypatch):

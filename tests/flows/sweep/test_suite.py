@@ -5,9 +5,10 @@ import json
 import pytest
 
 from flows.sweep.suites.answers import without_answers
-from flows.sweep.suites.challenges import pose
+from flows.sweep.suites.challenges import _showing_only, pose
 from flows.sweep.suites.suite import matching, read_suite
 from lean.errors import BadInput
+from lean.runtime.user_modules import compile_modules
 from lean.syntax.targets import challenge_of
 from tests.flows.sweep.suites import theorem, write
 
@@ -164,3 +165,12 @@ def test_problems_are_chosen_by_name_or_pattern():
     assert matching(known, ["Ca*", "a[1]"], "problem") == {"Cantor", "Cauchy", "a[1]"}
     with pytest.raises(BadInput, match=r"No problem matches 'Kantor'. Try 'Cantor'"):
         matching(known, ["Zorn", "Kantor"], "problem")
+
+
+async def test_a_sweeps_library_has_all_that_lean_makes_of_a_module(tmp_path, project):
+    sources = {"Defs": "module\npublic def one := 1\n"}
+    _showing_only(
+        await compile_modules(project, sources, tmp_path / "all"), sources, tmp_path / "shown"
+    )
+    made, shown = ({file.name for file in (tmp_path / it).iterdir()} for it in ("all", "shown"))
+    assert made == shown and "Defs.ir.sig" in made
