@@ -200,7 +200,7 @@ class _Filling:
                     current = await stack.enter_async_context(opened(file, workers))
         except TimeoutError:
             return None
-        except BadInput as error:
+        except (BadInput, Fault) as error:
             self.summary.faults[str(file.path)] = str(error)
             for theorem in self.states.setdefault(file.path, {}).values():
                 theorem.settled = True

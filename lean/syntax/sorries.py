@@ -107,7 +107,8 @@ def _command(found: dict[str, Any], places: Mapping[int, int]) -> Command:
     example = found["example"]
     return Command(
         *span(found["span"]),
-        tuple(declared),
+        # A structure and its unnamed constructor stand in the same place.
+        tuple(sorted(declared, key=lambda it: (it.span[0], it.name))),
         tuple(Sorry(*at, term, proof, n) for (at, term, proof), n in sorted(holes.items())),
         tuple(found["rests"]),
         example and Example(span(example[0]), tuple(example[1])),

@@ -1,7 +1,6 @@
 """A user's edit is never overwritten."""
 
 import shutil
-from contextlib import nullcontext
 
 import pytest
 
@@ -11,7 +10,6 @@ from flows.theory.flow import construct
 from flows.theory.folder import Folder
 from lean.errors import BadInput
 from tests.flows.theory.scripted import BY_OMEGA, EXTENDED, THEORY, by, law
-from tests.warm import warm_theory
 from warehouse.store.store import open_store
 
 MINE = "-- mine\ntheorem mine : double 2 = 4 := rfl -- é\n"
@@ -158,18 +156,9 @@ async def test_our_own_header_follows_the_theory(derived, folder):
     assert "open Doubling" in derived.read_text() and "Twice" not in derived.read_text()
 
 
-@pytest.fixture
-async def module_theory(script, tmp_path, project, monkeypatch):
+async def test_a_theory_that_is_a_module_gets_one_and_keeps_it_through_an_edit(script, tmp_path):
     """Its definition is public, and its body is not."""
-    text = "module\n" + THEORY.replace("def", "public def")
-    async with warm_theory(tmp_path, text, project) as loaded:
-        monkeypatch.setattr("flows.theory.opening.loaded", lambda *_: nullcontext(loaded))
-        yield
-
-
-async def test_a_theory_that_is_a_module_gets_one_and_keeps_it_through_an_edit(
-    script, tmp_path, module_theory
-):
+    (tmp_path / "Theory.lean").write_text("module\n" + THEORY.replace("def", "public def"))
     script.seeds = [law(1), law(2)]
     await construct(tmp_path, max_theorems=1, parallel=1)
     derived = tmp_path / "Derived.lean"
