@@ -69,9 +69,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     """All workers share one zygote, and one Prefect server, which starts while they collect."""
-    config.addinivalue_line(
-        "markers", "waits: mostly waits, so it runs early, beside the busy ones"
-    )
+    config.addinivalue_line("markers", "long: runs early, so that it is not left alone at the end")
     if hasattr(config, "workerinput") or config.getoption("quick"):
         return
     port, stack = server.free_port(), contextlib.ExitStack()
@@ -103,7 +101,7 @@ def pytest_collection_modifyitems(config, items):
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
-    items.sort(key=lambda item: not item.get_closest_marker("waits"))
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
     if config.getoption("quick"):
         costly = {"prefect_url", "cli", "minio", "agents_path"}
         items[:] = [item for item in items if costly.isdisjoint(item.fixturenames)]

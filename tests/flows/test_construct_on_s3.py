@@ -6,6 +6,8 @@ import json
 import re
 import socket
 
+import pytest
+
 from tests.flows.theory.scripted import THEORY
 from tests.forks import Forked
 from tests.processes import until
@@ -42,6 +44,7 @@ def contents(store, home):
         return {table: warehouse.rows(f"from {table} order by all") for table in TABLES}
 
 
+@pytest.mark.long
 async def test_three_kills_and_two_outages_lose_nothing_and_an_empty_home_rebuilds_it_all(
     flow_cli, bucket, home, tmp_path
 ):

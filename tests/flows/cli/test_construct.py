@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import psutil
 import pytest
@@ -12,7 +13,10 @@ import pytest
 from tests.processes import gone, until
 
 
-async def test_a_run_is_interrupted_refuses_a_second_and_goes_on(cli, tmp_path, project):
+@pytest.mark.long
+async def test_a_run_is_interrupted_refuses_a_second_and_goes_on(
+    cli, tmp_path, project, prefect_url
+):
     folder = tmp_path / "my groups"
     await cli("init", folder, "--example", "group")
     derived = folder / "Derived.lean"
@@ -21,7 +25,9 @@ async def test_a_run_is_interrupted_refuses_a_second_and_goes_on(cli, tmp_path, 
             await until(lambda: derived.exists() and "\ntheorem " in derived.read_text())
             tree = psutil.Process(first.pid).children(recursive=True)
             first.send_signal(signal.SIGSTOP)
-            assert "Another run" in (await cli("construct", folder, expect=2)).stderr
+            # The two that work start a server of their own. This one need not.
+            with mock.patch.dict(cli.env, PREFECT_API_URL=prefect_url):
+                assert "Another run" in (await cli("construct", folder, expect=2)).stderr
             first.send_signal(signal.SIGINT)
             first.send_signal(signal.SIGCONT)
             _, said = await asyncio.to_thread(first.communicate, timeout=120)
@@ -30,11 +36,12 @@ async def test_a_run_is_interrupted_refuses_a_second_and_goes_on(cli, tmp_path, 
     assert first.returncode == 130 and "Traceback" not in said, said
     await gone(tree)
 
-    limits = ("--main-every", 4, "--refresh-every", 3, "--max-theorems", 14)
+    count = derived.read_text().count("\ntheorem ") + 5
+    limits = ("--main-every", 2, "--refresh-every", 1, "--max-theorems", count)
     totals = json.loads((await cli("construct", folder, *limits, "--json")).stdout)
-    assert totals["theorems"] == 14 and totals["sessions"] >= 2 and totals["refreshes"] >= 4
+    assert totals["theorems"] == count and totals["sessions"] >= 2 and totals["refreshes"] >= 4
     rows = json.loads((await cli("sql", "select count(*) n from theorems", "--json")).stdout)
-    assert rows == [{"n": 14}]
+    assert rows == [{"n": count}]
     env = project.toolchain.env | {"LEAN_PATH": "."}
     for arguments in (["Theory.lean", "-o", "Theory.olean"], ["Derived.lean"]):
         built = subprocess.run(["lean", *arguments], cwd=folder, env=env, capture_output=True)

@@ -88,7 +88,7 @@ async def artifacts_of(client, run):
     return {each.type: each for each in found}
 
 
-@pytest.mark.waits
+@pytest.mark.long
 async def test_schedules_fire_and_runs_neither_overlap_nor_survive_cancelling(tmp_path, home, cli):
     file = sweep_file(easy_suite(tmp_path, 1), {"a": command(["sh", "-c", ENDLESS])}, id="endless")
     theory = write(tmp_path / "monoid", {"Theory.lean": THEORY})

@@ -36,6 +36,7 @@ async def test_the_judge_accepts_a_proof_of_every_problem(classics, project, tmp
             assert verdict.accepted, (name, verdict.detail)
 
 
+@pytest.mark.long
 async def test_it_sweeps_with_no_key_and_exports_what_an_empty_home_confirms(classics, flow_cli):
     chosen = ["--problem", "Gauss*", "--problem", "BooleanGroupCommutes"]
     shown = (await flow_cli("sweep", classics, *chosen, "--published")).stdout

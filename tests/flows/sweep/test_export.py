@@ -32,6 +32,7 @@ fi
 """
 
 
+@pytest.mark.long
 async def test_an_export_is_confirmed_without_the_store_or_the_suite(tmp_path, cli, project):
     kept = ("dep/lakefile.toml", "dep/Dep.lean", "bench/lakefile.toml", "bench/Bench/Defs.lean")
     files = {name: LAKE_PROJECT[name] for name in kept} | {"dep/secret.env": "hunter2"}

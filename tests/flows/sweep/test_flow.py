@@ -67,6 +67,7 @@ def warm(monkeypatch, workbench):
     keep_lean_warm(monkeypatch, workbench)
 
 
+@pytest.mark.long
 async def test_in_a_lake_project_only_the_honest_command_solves(tmp_path, home, project):
     write(tmp_path, LAKE_PROJECT)
     # As in a user's checkout: the sorried problem and an answer are both compiled.
@@ -368,7 +369,9 @@ async def test_a_killed_sweep_resumes_and_a_concurrent_one_is_refused(tmp_path, 
     assert sum("theorem t0 " in asked.opening for asked in model.asked) == 1
 
 
-async def test_judging_again_finds_a_solve_that_no_longer_stands(tmp_path, home):
+async def test_judging_again_finds_a_solve_that_no_longer_stands(
+    tmp_path, home, monkeypatch, workbench
+):
     files = {
         "lakefile.toml": 'name = "bench"\n',
         "problems/p0.lean": theorem(0),
@@ -379,7 +382,9 @@ async def test_judging_again_finds_a_solve_that_no_longer_stands(tmp_path, home)
     leaning = "/t0/i theorem x : a = a := rfl"
     edit = command(["sed", "-i", "-e", "s/sorry/omega/", "-e", leaning, "Solution.lean"])
     file = sweep_file(write(tmp_path, files), {"a": edit})
-    await sweep(str(file))
+    with monkeypatch.context() as without_options:
+        keep_lean_warm(without_options, workbench)
+        await sweep(str(file))
     write(tmp_path, {"lakefile.toml": 'name = "bench"\nleanOptions = { autoImplicit = false }\n'})
     assert [(row["was"], row["outcome"]) for row in (await rejudge(file)).document["attempts"]] == [
         ("proved", "unproved"),

@@ -54,7 +54,7 @@ def worker(pool, home, env):
             pull_the_plug(process)
 
 
-@pytest.mark.waits
+@pytest.mark.long
 async def test_two_workers_finish_a_sweep_although_one_is_killed(
     tmp_path, flow_cli, prefect, monkeypatch, workbench, capsys, bucket
 ):

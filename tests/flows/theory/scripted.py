@@ -17,6 +17,10 @@ end Twice
 """
 #: After an edit. Tests that share a text share its Lean processes.
 EXTENDED = f"{THEORY}namespace More\ndef three := 3\nend More\n"
+TRIPLED = THEORY.replace(
+    "n + n\n",
+    "n + n + n\ndef quad (n : Nat) := double (double n)\ndef Large (k) := 9 < double k\n",
+)
 BY_OMEGA = "simp only [double] <;> omega"
 
 

@@ -2,7 +2,7 @@
 
 from blocks.theorists.theorist import Conjecture
 from flows.theory.flow import construct
-from tests.flows.theory.scripted import THEORY, by
+from tests.flows.theory.scripted import TRIPLED, by
 
 HALF = "/-- Rounded down. -/\ndef half (n : Nat) : Nat := n / 2"
 BY_HALF = by("simp only [half, double] <;> omega")
@@ -58,10 +58,7 @@ async def test_definitions_are_judged_again_when_the_theory_changes(script, fold
     ]
     script.solutions = {"half_double": BY_HALF, "big_two": by("rfl")}
     await construct(folder, max_theorems=2, parallel=1)
-    taken_over = "def quad (n : Nat) := double (double n)\ndef Large (k) := 9 < double k\nend Twice"
-    (folder / "Theory.lean").write_text(
-        THEORY.replace("n + n", "n + n + n").replace("end Twice", taken_over)
-    )
+    (folder / "Theory.lean").write_text(TRIPLED)
     assert (await construct(folder, max_theorems=0)).theorems == 0
     assert "def " not in (folder / "Derived.lean").read_text()
     assert sql("select name from problems where status = 'dropped'") == ["huge"]

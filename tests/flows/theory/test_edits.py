@@ -9,7 +9,7 @@ from flows.service.lease import holding
 from flows.theory.flow import construct
 from flows.theory.folder import Folder
 from lean.errors import BadInput
-from tests.flows.theory.scripted import BY_OMEGA, EXTENDED, THEORY, by, law
+from tests.flows.theory.scripted import BY_OMEGA, EXTENDED, THEORY, TRIPLED, by, law
 from warehouse.store.store import open_store
 
 MINE = "-- mine\ntheorem mine : double 2 = 4 := rfl -- é\n"
@@ -99,7 +99,7 @@ async def test_a_changed_theory_is_judged_again_with_an_edit_and_says_what_fell(
 ):
     script.seeds = [law(1), Conjecture(name="one", statement="double 1 = 2")]
     await construct(folder)
-    (folder / "Theory.lean").write_text(THEORY.replace("n + n", "n + n + n"))
+    (folder / "Theory.lean").write_text(TRIPLED)
     derived = folder / "Derived.lean"
     derived.write_text(derived.read_text().replace("grows_1", "renamed"))
     totals = await construct(folder, max_theorems=1)

@@ -4,6 +4,8 @@ import asyncio
 import shutil
 from pathlib import Path
 
+import pytest
+
 from flows.theory.flow import construct
 from flows.theory.steps import proving
 from prompts.loader import load
@@ -77,6 +79,7 @@ def model(asked, killed):
 HANG = say("Now the induction.").but(fault="hang")
 
 
+@pytest.mark.long
 async def test_a_concept_is_defined_used_in_a_session_and_outlasts_a_kill(
     flow_cli, prefect, tmp_path, sql, monkeypatch
 ):

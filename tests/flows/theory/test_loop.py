@@ -147,19 +147,6 @@ async def test_attempts_side_by_side_may_share_some_of_their_definitions(script,
     assert (folder / "Derived.lean").read_text().count("def half") == 1
 
 
-async def test_a_private_axiom_is_permitted_and_an_empty_structure_is_no_contradiction(
-    script, folder
-):
-    (folder / "Theory.lean").write_text(
-        "axiom c : Nat\nprivate axiom small : c < 1\ntheorem c_lt : c < 1 := small\n"
-        "structure Negative where\n  n : Nat\n  below : n < 0\n"
-        "class Two (α : Sort u) where\n  a : α\n  b : α\n  differ : a ≠ b\n"
-    )
-    script.seeds = [Conjecture(name="c_eq", statement="c = 0")]
-    script.solutions["c_eq"] = by("have := c_lt; omega")
-    assert (await construct(folder)).theorems == 1
-
-
 async def test_the_time_limit_ends_an_attempt_without_a_strike(script, folder, sql):
     script.seeds = [law(1)]
     script.solutions["grows_1"] = lambda job: asyncio.sleep(600)
@@ -223,8 +210,16 @@ def test_a_seed_may_be_a_task_a_numbered_item_or_a_theorem(folder):
     ]
 
 
-async def test_a_theory_in_a_lake_project_uses_its_dependency(script, tmp_path, project):
-    theory = "import App.Base\nopen Dep\naxiom idem (a : Point) : a ⋆ a = a\n"
+async def test_a_theory_in_a_lake_project_uses_its_dependency_and_its_private_axiom(
+    script, tmp_path, project
+):
+    theory = (
+        "import App.Base\nopen Dep\nprivate axiom hidden (a : Point) : a ⋆ a = a\n"
+        "theorem idem (a : Point) : a ⋆ a = a := hidden a\n"
+        # Neither is a contradiction, although the first is empty, and so is the second in `Prop`.
+        "structure Negative where\n  n : Nat\n  below : n < 0\n"
+        "class Two.{u} (α : Sort u) where\n  a : α\n  b : α\n  differ : a ≠ b\n"
+    )
     base = "import Dep\naxiom Point : Type\n@[instance] axiom magma : Dep.Magma Point\n"
     root = lake_project(tmp_path, {"App/Points/Theory.lean": theory, "App/Base.lean": base})
     script.seeds = [Conjecture(name="thrice", statement="∀ a : Point, a ⋆ a ⋆ a = a")]

@@ -170,10 +170,10 @@ async def test_a_sorry_in_a_statement_is_no_blank(workbench, pose):
 async def test_a_forged_equation_does_not_stand_for_the_value(workbench, equation, reason):
     challenge = Challenge("def f (n : Nat) : Nat := n + sorry", (), ("f",))
     # Lean reserves the name once `f` is declared, unless the theorem is added by hand.
-    forged = f"""import Lean
+    forged = f"""import Lean.Elab.Command
 def f (n : Nat) : Nat := 0
 theorem forged {equation}
-run_meta do
+run_cmd Lean.Elab.Command.liftCoreM do
   let .thmInfo it ← Lean.getConstInfo `forged | return
   Lean.addDecl (.thmDecl {{ it with name := `f.eq_def, all := [`f.eq_def] }})
 """

@@ -59,12 +59,12 @@ async def test_an_edit_near_the_end_redoes_only_the_end(pool):
 
 async def test_callers_who_give_up_do_not_keep_a_worker_from_loading(project):
     async with Pool(project, 1) as pool:
-        impatient = asyncio.create_task(pool.check(f"import Lean\n{TRUE}"))
+        impatient = asyncio.create_task(pool.check(TRUE))
         while not any(worker._child for worker in pool._workers):
             await asyncio.sleep(0.001)
         started = pids(pool)
         impatient.cancel()
-        assert (await pool.check(f"import Lean\n{TRUE}")).clean
+        assert (await pool.check(TRUE)).clean
         assert pids(pool) == started
 
 

@@ -194,24 +194,6 @@ async def test_a_renewed_sign_in_reaches_the_other_attempts(tmp_path):
     assert json.loads(file.read_text()) == json.loads(signed("new"))
 
 
-async def test_opencode_compacts_at_the_limit_of_a_model_that_it_does_not_know(offline_job, model):
-    model.turns = [shell("opencode", "true"), "Done."]
-    reported = INPUT + CACHED + OUTPUT
-    price = PRICE | {"context": reported + 500, "max_output": 1000}
-    working = asyncio.create_task(
-        preset("opencode", model="anthropic/unknown", price=price).work(offline_job)
-    )
-
-    # A summary is asked for without tools. Every reply fills the context, so it would never end.
-    async def summarized():
-        return "Untitled" in await said(offline_job.trace, "assistant") or working.done()
-
-    await until(summarized)
-    working.cancel()
-    await asyncio.wait([working])
-    assert "Untitled" in await said(offline_job.trace, "assistant")
-
-
 async def test_claude_codes_subagents_are_counted_once_behind_a_gateway(offline_job, model):
     task = {"description": "Prove", "prompt": "Prove it", "run_in_background": False}
     model.turns = [Use("Agent", task), shell("claude-code", PROVE), "Proved.", "Done."]
@@ -268,7 +250,7 @@ async def test_a_killed_agent_keeps_what_it_streamed_and_its_cost_is_incomplete(
     assert (trace.cost_usd, trace.cost_complete) == (pytest.approx(2 * CALL), False)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["claude-code", "codex"])
 @pytest.mark.parametrize(("status", "error"), [(401, BadInput), (500, Fault)])
 async def test_a_refused_key_is_bad_input_and_an_outage_a_fault(
     kind, status, error, offline_job, model, monkeypatch
@@ -278,6 +260,23 @@ async def test_a_refused_key_is_bad_input_and_an_outage_a_fault(
     with pytest.raises(error, match="refuses the key" if status == 401 else "failed"):
         await preset(kind, env=["CLAUDE_CODE_MAX_RETRIES"]).work(offline_job)
     assert model.requests
+
+
+async def test_opencode_compacts_at_the_limit_of_an_unknown_model_and_tells_a_key_from_an_outage(
+    offline_job, model
+):
+    model.turns = [shell("opencode", "true"), 401]
+    reported = INPUT + CACHED + OUTPUT
+    price = PRICE | {"context": reported + 500, "max_output": 1000}
+    with pytest.raises(BadInput, match="refuses the key"):
+        await preset("opencode", model="anthropic/unknown", price=price).work(offline_job)
+    # A summary is asked for without tools.
+    assert "Untitled" in await said(offline_job.trace, "assistant")
+
+    model.turns = [500]
+    with pytest.raises(Fault, match="failed"):
+        await preset("opencode").work(offline_job)
+    assert len(model.requests) > 2
 
 
 async def test_an_mcp_server_that_does_not_start_is_a_fault(

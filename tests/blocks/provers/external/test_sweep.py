@@ -46,6 +46,7 @@ def solver(request):
     return shell(kind, f"{PROVE}; echo -- {KEY} >> Solution.lean; lean Solution.lean")
 
 
+@pytest.mark.long
 async def test_claude_code_codex_and_opencode_each_solve_a_problem(
     agents_path, namespace, model, cli, prefect_url, home, tmp_path
 ):
