@@ -38,7 +38,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Step:
+class ShownEntry:
     entry: Entry
     #: Since the first step.
     seconds: float
@@ -55,10 +55,10 @@ def json_object(text: str) -> dict[str, Any] | None:
     return found
 
 
-def steps(entries: Sequence[Entry], challenge: str = "") -> list[Step]:
+def steps(entries: Sequence[Entry], challenge: str = "") -> list[ShownEntry]:
     files = {_SOLUTION: challenge} if challenge else {}
     return [
-        Step(entry, (entry.at - entries[0].at).total_seconds(), list(_blocks(entry, files)))
+        ShownEntry(entry, (entry.at - entries[0].at).total_seconds(), list(_blocks(entry, files)))
         for entry in entries
     ]
 

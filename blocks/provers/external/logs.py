@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from blocks.provers.external.parser import Json, JsonParser, Step, json_object
+from blocks.provers.external.parser import Json, JsonParser, Parsed, json_object
 
 _MAX_READ_BYTES = 64 * 2**20
 
@@ -37,14 +37,14 @@ class LoggedParser(JsonParser):
         self.logs = Logs(home, pattern)
 
     @abstractmethod
-    def logged(self) -> Iterable[Step]:
+    def logged(self) -> Iterable[Parsed]:
         """The calls that have been logged since the last look."""
 
-    def read(self, lines: list[str]) -> Iterable[Step]:
+    def read(self, lines: list[str]) -> Iterable[Parsed]:
         yield from super().read(lines)
         yield from self.logged()
 
-    def rest(self) -> Iterable[Step]:
+    def rest(self) -> Iterable[Parsed]:
         yield from self.logged()
         yield from super().rest()
 

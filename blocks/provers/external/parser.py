@@ -9,7 +9,7 @@ from typing import Any, Literal
 from blocks.llm.prices import Tokens
 from warehouse.records import Entry, LlmCall, ToolCall
 
-Step = Entry | LlmCall | ToolCall
+Parsed = Entry | LlmCall | ToolCall
 Json = dict[str, Any]
 ToolKind = Literal["bash", "mcp", "other"]
 
@@ -29,12 +29,12 @@ class Parser:
         """Why the agent must be stopped now, before it spends on a round that is not fair."""
         return None
 
-    def read(self, lines: list[str]) -> Iterable[Step]:
+    def read(self, lines: list[str]) -> Iterable[Parsed]:
         """Called with the lines that have arrived, and with none at least twice a second."""
         if lines:
             yield Entry(role="assistant", text="\n".join(lines))
 
-    def rest(self) -> Iterable[Step]:
+    def rest(self) -> Iterable[Parsed]:
         """What was still open when the agent ended or was killed."""
         return ()
 
@@ -50,25 +50,25 @@ class JsonParser(Parser, ABC):
         self.tools: dict[str, tuple[ToolCall, float]] = {}
 
     @abstractmethod
-    def event(self, event: Json) -> Iterable[Step]: ...
+    def event(self, event: Json) -> Iterable[Parsed]: ...
 
-    def read(self, lines: list[str]) -> Iterable[Step]:
+    def read(self, lines: list[str]) -> Iterable[Parsed]:
         for line in filter(str.strip, lines):
             event = json_object(line)
             yield from [Entry(role="system", text=line)] if event is None else self.event(event)
 
-    def rest(self) -> Iterable[Step]:
+    def rest(self) -> Iterable[Parsed]:
         for key in list(self.tools):
             yield from self.tool_ended(key, "[The agent ended before this tool did.]", True)
 
-    def tool_began(self, key: str, tool: str, kind: ToolKind, given: object) -> Iterable[Step]:
+    def tool_began(self, key: str, tool: str, kind: ToolKind, given: object) -> Iterable[Parsed]:
         if key not in self.tools:
             self.tools[key] = ToolCall(tool=tool, kind=kind), time.monotonic()
             yield Entry(role="tool_call", name=tool, text=as_text(given))
 
     def tool_ended(
         self, key: str, output: object, failed: bool, seconds: float | None = None
-    ) -> Iterable[Step]:
+    ) -> Iterable[Parsed]:
         if key in self.tools:
             call, began = self.tools.pop(key)
             seconds = time.monotonic() - began if seconds is None else seconds

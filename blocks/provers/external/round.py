@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blocks.provers.external.gateway.server import Gateway
-from blocks.provers.external.parser import Parser, Step
+from blocks.provers.external.parser import Parsed, Parser
 from blocks.provers.external.transcript import Scribe
 from blocks.provers.prover import Job
 from lean.errors import Fault
@@ -84,7 +84,7 @@ class Round:
         trace, scribe = self.job.trace, self.scribe
         # Cleared for as long as the agent runs, so that it is stored so if this process is killed.
         complete, trace.cost_complete = trace.cost_complete, False
-        steps: deque[Step] = deque()
+        steps: deque[Parsed] = deque()
         calls_past_cap = 0
         try:
             async for lines in _lines(child):
@@ -118,7 +118,7 @@ class Round:
         elif code:
             scribe.note(f"The agent exited with status {code}.")
 
-    async def _write(self, step: Step) -> None:
+    async def _write(self, step: Parsed) -> None:
         if not (self.gateway and isinstance(step, LlmCall)):
             await self.scribe.write(step)
 

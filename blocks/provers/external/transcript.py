@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from blocks.provers.external.parser import Step
+from blocks.provers.external.parser import Parsed
 from blocks.trace import Trace
 from warehouse.records import Entry, LlmCall, ToolCall
 
@@ -49,7 +49,7 @@ class Scribe:
         #: What the agent has said since it last used a tool.
         self.last_words = ""
 
-    async def write(self, step: Step) -> None:
+    async def write(self, step: Parsed) -> None:
         if isinstance(step, Entry):
             if step.role == "assistant":
                 self.last_words = f"{self.last_words}\n{step.text}"[-_MAX_LAST_WORDS:]

@@ -22,7 +22,7 @@ class Use:
 
     clause: Clause
     values: Substitution
-    proofs: tuple[tuple[Step, ...], ...] = ()
+    proofs: tuple[tuple[Rewrite, ...], ...] = ()
 
     def map(self, change: Callable[[Term], Term]) -> Use:
         return Use(
@@ -38,33 +38,33 @@ class Use:
                 yield from step.use.uses()
 
 
-class Step(NamedTuple):
+class Rewrite(NamedTuple):
     before: Term
     after: Term
     use: Use
     forward: bool
     path: Path
 
-    def map(self, change: Callable[[Term], Term]) -> Step:
+    def map(self, change: Callable[[Term], Term]) -> Rewrite:
         before, after = change(self.before), change(self.after)
-        return Step(before, after, self.use.map(change), self.forward, self.path)
+        return Rewrite(before, after, self.use.map(change), self.forward, self.path)
 
-    def reversed(self) -> Step:
-        return Step(self.after, self.before, self.use, not self.forward, self.path)
+    def reversed(self) -> Rewrite:
+        return Rewrite(self.after, self.before, self.use, not self.forward, self.path)
 
 
-Steps = tuple[Step, ...]
+Rewrites = tuple[Rewrite, ...]
 
 
 @dataclass(frozen=True)
 class Layout:
     #: Each helper follows those that it uses. Its clause has no text yet.
-    helpers: dict[Clause, Steps]
+    helpers: dict[Clause, Rewrites]
     main: Use
 
 
-def _without_loops(steps: Iterable[Step]) -> Steps:
-    kept: list[Step] = []
+def _without_loops(steps: Iterable[Rewrite]) -> Rewrites:
+    kept: list[Rewrite] = []
     for step in steps:
         kept.append(step)
         visited = [each.before for each in kept]
@@ -80,8 +80,8 @@ def _links(why: Citation | Chain) -> Iterable[Link]:
 class _Flattener:
     def __init__(self, derivation: Derivation) -> None:
         self._abbreviations = derivation.abbreviations
-        self.helpers: dict[Clause, Steps] = {}
-        self._bodies: dict[Fact, Steps] = {}
+        self.helpers: dict[Clause, Rewrites] = {}
+        self._bodies: dict[Fact, Rewrites] = {}
         self._room: dict[Fact, int] = {}
         pending = list(_links(derivation.citation))
         while pending:
@@ -102,10 +102,10 @@ class _Flattener:
         values = {var: self._full(value) for var, value in citation.values.items()}
         return Use(citation.clause, values, tuple(map(self._steps, citation.proofs)))
 
-    def _steps(self, chain: Chain) -> Steps:
+    def _steps(self, chain: Chain) -> Rewrites:
         return _without_loops(step for link in chain for step in self._in_place(link))
 
-    def _in_place(self, link: Link) -> Iterator[Step]:
+    def _in_place(self, link: Link) -> Iterator[Rewrite]:
         fact, before, after = link.fact, self._full(link.before), self._full(link.after)
         if before == after:
             return
@@ -122,11 +122,11 @@ class _Flattener:
                 path=link.path + step.path,
             )
 
-    def _body(self, fact: Fact) -> Steps:
+    def _body(self, fact: Fact) -> Rewrites:
         if fact not in self._bodies:
             left, right = self._full(fact.left), self._full(fact.right)
             if isinstance(fact.why, Citation):
-                body = _without_loops([Step(left, right, self.use(fact.why), True, ())])
+                body = _without_loops([Rewrite(left, right, self.use(fact.why), True, ())])
             else:
                 body = self._steps(fact.why)
             length = sum(1 for step in body for _ in step.use.uses())
@@ -136,7 +136,7 @@ class _Flattener:
                 helper = Clause((), statement, ())
                 self.helpers[helper] = body
                 same: Substitution = {var: var for var in helper.variables}
-                body = (Step(left, right, Use(helper, same), True, ()),)
+                body = (Rewrite(left, right, Use(helper, same), True, ()),)
             self._bodies[fact] = body
         return self._bodies[fact]
 

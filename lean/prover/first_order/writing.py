@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lean.prover.first_order import terms
 from lean.prover.first_order.clauses import Clause, ProofOf, sides
-from lean.prover.first_order.layout import Layout, Step, Steps, Use
+from lean.prover.first_order.layout import Layout, Rewrite, Rewrites, Use
 from lean.prover.first_order.terms import EQ, PROP, TRUE, Term
 from lean.prover.first_order.vocabulary import Vocabulary
 
@@ -52,7 +52,7 @@ def _wrapped(line: str) -> list[str]:
     return [*rows, line]
 
 
-def _by_rfl(step: Step) -> bool:
+def _by_rfl(step: Rewrite) -> bool:
     premise = step.use.clause.premise
     if not (premise and premise.by_rfl and premise.formula):
         return False
@@ -151,7 +151,7 @@ class Writer:
                 text += piece
         return text
 
-    def _argument(self, atom: Term, steps: Steps) -> str:
+    def _argument(self, atom: Term, steps: Rewrites) -> str:
         """A term that proves `atom`, which may be the name of a new `have`."""
         if atom not in self._proved:
             lines = self._prove(atom, steps)
@@ -163,7 +163,7 @@ class Writer:
             self._ahead += _have(f"{label} : {self._show(atom)}", lines)
         return self._proved[atom]
 
-    def _term(self, step: Step) -> str:
+    def _term(self, step: Rewrite) -> str:
         """A term that proves `before = after`, or, at the end of a relation's steps, `before`."""
         if _by_rfl(step):
             return "rfl"
@@ -180,7 +180,7 @@ class Writer:
         body = self._vocabulary.show(around, self._names | {_MARK: name}, typed=self._typed)
         return f"congrArg (fun {name} : {self._vocabulary.sorts[sort]} => {body}) {_grouped(text)}"
 
-    def _prove(self, atom: Term, steps: Steps, literal: bool = True) -> list[str]:
+    def _prove(self, atom: Term, steps: Rewrites, literal: bool = True) -> list[str]:
         """Tactics for `atom`. Unless `literal`, the goal only unfolds to it."""
         real = [step for step in steps if not _by_rfl(step)]
         if not real:
@@ -198,7 +198,7 @@ class Writer:
             return [f"exact {self._term(steps[0])}"]
         return self._calc(steps)
 
-    def _relation(self, steps: Steps) -> list[str]:
+    def _relation(self, steps: Rewrites) -> list[str]:
         lines: list[str] = []
         for step in steps[:-1]:
             if _by_rfl(step):
@@ -211,7 +211,7 @@ class Writer:
                 lines.append(f"rw [{rule}]")
         return [*lines, f"exact {self._term(steps[-1])}"]
 
-    def _calc(self, steps: Steps) -> list[str]:
+    def _calc(self, steps: Rewrites) -> list[str]:
         lines = [f"calc {self._show(steps[0].before, EQ)}"]
         stride = 1 if len(steps) <= 4 else 3
         while steps:
@@ -227,7 +227,7 @@ class Writer:
             steps = steps[count:]
         return lines
 
-    def _stride(self, steps: Steps) -> tuple[int, str]:
+    def _stride(self, steps: Rewrites) -> tuple[int, str]:
         """How many of the steps one line covers, and its justification."""
         for count in range(len(steps), 0 if steps[0].path else 1, -1):
             rules = self._rewrites(steps[:count])
@@ -235,7 +235,7 @@ class Writer:
                 return count, f"by rw [{', '.join(rules)}]"
         return 1, self._term(steps[0])
 
-    def _rewrites(self, steps: Steps) -> list[str] | None:
+    def _rewrites(self, steps: Rewrites) -> list[str] | None:
         """Rules with which `rw` proves the equation, working inwards from both of its sides."""
         rules = []
         while steps:
@@ -255,7 +255,7 @@ class Writer:
             rules.append(rule)
         return rules
 
-    def _rule(self, step: Step, goal: Term, wanted: Term) -> str | None:
+    def _rule(self, step: Rewrite, goal: Term, wanted: Term) -> str | None:
         """The shortest rule with which `rw` turns `goal` into exactly `wanted`."""
         use, clause = step.use, step.use.clause
         usable = clause.literal and terms.head(clause.conclusion) == EQ

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from blocks.llm.prices import Dollars
 from blocks.provers.external.failures import api_failure, crash
 from blocks.provers.external.lake import lakefile
-from blocks.provers.external.parser import Json, JsonParser, Step, ToolKind, json_object
+from blocks.provers.external.parser import Json, JsonParser, Parsed, ToolKind, json_object
 from blocks.provers.external.preset import PROXIES, version
 from blocks.provers.external.programs import Programs
 from blocks.provers.external.round import Round
@@ -121,7 +121,7 @@ class AristotleParser(JsonParser):
         self.status: str | None = None
         self._last: Json = {}
 
-    def event(self, event: Json) -> Iterable[Step]:
+    def event(self, event: Json) -> Iterable[Parsed]:
         self._last = event
         match event:
             case {"event": str(kind), "text": str(text)} if kind in _PROSE:

@@ -16,7 +16,7 @@ from blocks.provers.external import mcp_and_skills
 from blocks.provers.external.failures import api_failure, crash
 from blocks.provers.external.gateway.apis import anthropic_tokens
 from blocks.provers.external.logs import LoggedParser
-from blocks.provers.external.parser import Json, Step, ToolKind, as_text, count, model_call
+from blocks.provers.external.parser import Json, Parsed, ToolKind, as_text, count, model_call
 from blocks.provers.external.preset import PROXIES, START_SECONDS, TOOL_SECONDS, Preset
 from blocks.provers.external.round import Round
 from lean.errors import Fault
@@ -97,7 +97,7 @@ class ClaudeCodeParser(LoggedParser):
     def idle(self) -> bool:
         return not (self.tools or self._reply)
 
-    def event(self, event: Json) -> Iterable[Step]:
+    def event(self, event: Json) -> Iterable[Parsed]:
         match event:
             case {"type": "stream_event", "event": dict(part), "parent_tool_use_id": None}:
                 yield from self._streamed(part)
@@ -118,7 +118,7 @@ class ClaudeCodeParser(LoggedParser):
                 self._result, self.complete = event, True
                 self._settled = now().isoformat()
 
-    def rest(self) -> Iterable[Step]:
+    def rest(self) -> Iterable[Parsed]:
         yield from self._cut_reply()
         yield from super().rest()
 
@@ -137,7 +137,7 @@ class ClaudeCodeParser(LoggedParser):
                 return api_failure("Claude Code", result.get("api_error_status"), message)
         return None
 
-    def _block(self, block: object, event: Json) -> Iterable[Step]:
+    def _block(self, block: object, event: Json) -> Iterable[Parsed]:
         agent = event.get("subagent_type")
         match block:
             case {"type": "text", "text": str(text)}:
@@ -149,7 +149,7 @@ class ClaudeCodeParser(LoggedParser):
             case {"type": "tool_result", "tool_use_id": str(key), **rest}:
                 yield from self.tool_ended(key, rest.get("content", ""), bool(rest.get("is_error")))
 
-    def _streamed(self, part: Json) -> Iterable[Step]:
+    def _streamed(self, part: Json) -> Iterable[Parsed]:
         match part:
             case {"type": "message_start", "message": dict(message)}:
                 yield from self._cut_reply()
@@ -161,12 +161,12 @@ class ClaudeCodeParser(LoggedParser):
                 reply, self._reply = self._reply | delta | {"usage": usage}, None
                 yield from self._charge(reply, main=True)
 
-    def _cut_reply(self) -> Iterable[Step]:
+    def _cut_reply(self) -> Iterable[Parsed]:
         """Its input was paid for, though its output was never counted."""
         reply, self._reply = self._reply, None
         return self._charge(reply, main=True) if reply else ()
 
-    def logged(self) -> Iterable[Step]:
+    def logged(self) -> Iterable[Parsed]:
         for _, row in self.logs.new():
             match row:
                 case {"type": "assistant", "message": {"stop_reason": str()} as message}:

@@ -15,7 +15,7 @@ from blocks.provers.external import mcp_and_skills
 from blocks.provers.external.agents import sign_in
 from blocks.provers.external.failures import api_failure, crash
 from blocks.provers.external.logs import LoggedParser
-from blocks.provers.external.parser import Json, Step, count, model_call
+from blocks.provers.external.parser import Json, Parsed, count, model_call
 from blocks.provers.external.preset import PROXIES, START_SECONDS, TOOL_SECONDS, Preset
 from blocks.provers.external.programs import Programs, absolute
 from blocks.provers.external.round import Round
@@ -149,7 +149,7 @@ class CodexParser(LoggedParser):
     def idle(self) -> bool:
         return not self._asked
 
-    def event(self, event: Json) -> Iterable[Step]:
+    def event(self, event: Json) -> Iterable[Parsed]:
         match event:
             case {"type": "item.started" | "item.completed" as stage, "item": dict(item)}:
                 yield from self._item(item, stage == "item.completed")
@@ -171,7 +171,7 @@ class CodexParser(LoggedParser):
         status = re.search(r"status:? (\d{3})", self._error)
         return api_failure("Codex", status and int(status[1]), self._error)
 
-    def _item(self, item: Json, done: bool) -> Iterable[Step]:
+    def _item(self, item: Json, done: bool) -> Iterable[Parsed]:
         key, failed = str(item.get("id")), item.get("status") in ("failed", "declined")
         output: object = ""
         match item:

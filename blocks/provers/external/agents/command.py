@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr
 
 from blocks.provers.external.gateway.metering import Metering
 from blocks.provers.external.networked import Networked
-from blocks.provers.external.parser import Parser, Step
+from blocks.provers.external.parser import Parsed, Parser
 from blocks.provers.external.programs import LEAN_TOOLS, SHELL, Programs, absolute, head, is_file
 from blocks.provers.external.round import Round
 from blocks.provers.external.siblings import imported_by
@@ -90,7 +90,7 @@ class _CommandParser(Parser):
         self._solution, self._stamp = solution, _stamp(solution)
         self._start: list[str] = []
 
-    def read(self, lines: list[str]) -> Iterable[Step]:
+    def read(self, lines: list[str]) -> Iterable[Parsed]:
         self._start = (self._start + lines[:2])[:2]
         return super().read(lines)
 

@@ -13,7 +13,7 @@ from blocks.provers.external.failures import api_failure, crash
 from blocks.provers.external.parser import (
     Json,
     JsonParser,
-    Step,
+    Parsed,
     ToolKind,
     as_text,
     count,
@@ -114,7 +114,7 @@ class OpencodeParser(JsonParser):
     def idle(self) -> bool:
         return not self._stepping
 
-    def event(self, event: Json) -> Iterable[Step]:
+    def event(self, event: Json) -> Iterable[Parsed]:
         match event:
             case {"type": "step_start"}:
                 self._stepping, self.complete, self._error = True, False, None
