@@ -144,7 +144,7 @@ class Ruling(Event):
     seconds: float
 
 
-class Theorem(Record):
+class TheoremRow(Record):
     """A theorem of a `Derived.lean`. One that has left the file is no row."""
 
     table = "theorems"
@@ -208,7 +208,7 @@ TABLES: dict[str, type[Record]] = {
         ToolCall,
         LeanCheck,
         Ruling,
-        Theorem,
+        TheoremRow,
         ProblemRow,
         Compression,
     )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from blocks.llm.briefing import most_relevant, paragraphs
-from blocks.theorists.theorist import Conjecture, Lemma, TheoryView
+from blocks.theorists.theorist import Conjecture, TheoremView, TheoryView
 from lean.syntax.tokens import DEFINITIONS, words
 from lean.tools.tool import clipped
 from prompts.loader import sections
@@ -73,7 +73,7 @@ def _shown(texts: Sequence[str], positions: Sequence[int]) -> str:
     return "\n".join([*(texts[position] for position in positions), *more])
 
 
-def _theorems(lemmas: Sequence[Lemma], focus: str, room: int) -> str:
+def _theorems(lemmas: Sequence[TheoremView], focus: str, room: int) -> str:
     """A third of the room is for the landmarks: main theorems, and those cited most."""
     cited = Counter(name for lemma in lemmas for name in lemma.uses)
     lines = [_line(lemma, cited[lemma.name]) for lemma in lemmas]
@@ -88,6 +88,6 @@ def _theorems(lemmas: Sequence[Lemma], focus: str, room: int) -> str:
     return _shown(lines, sorted(landmarks | {others[each] for each in near}))
 
 
-def _line(lemma: Lemma, citations: int) -> str:
+def _line(lemma: TheoremView, citations: int) -> str:
     marks = ["main theorem"] * lemma.is_main + [f"cited {citations}×"] * (citations > 0)
     return f"{lemma.name} : {lemma.statement}" + (f"  -- {', '.join(marks)}" if marks else "")

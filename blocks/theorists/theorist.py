@@ -101,7 +101,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Lemma:
+class TheoremView:
     """A theorem of `Derived.lean`."""
 
     #: With its namespace.
@@ -124,7 +124,7 @@ class TheoryView:
     #: `Derived.lean` so far. It imports the theory, opens its namespaces, declares the
     #: universes `u v w` and is inside `namespace Derived`; statements are read at its end.
     prelude: Prelude
-    lemmas: Sequence[Lemma]
+    lemmas: Sequence[TheoremView]
     open: Sequence[Conjecture]
     refuted: Sequence[Conjecture]
     dropped: Sequence[Conjecture]

@@ -7,7 +7,7 @@ import pytest
 from blocks.meter import Meter
 from blocks.theorists.claude import ClaudeTheorist
 from blocks.theorists.literature.shelf import Literature
-from blocks.theorists.theorist import Conjecture, Lemma, Plan, TheoryView
+from blocks.theorists.theorist import Conjecture, Plan, TheoremView, TheoryView
 from lean.errors import BadInput, Refused
 from lean.syntax.challenge import Prelude
 from lean.syntax.definitions import Glossary
@@ -159,7 +159,7 @@ async def test_every_open_problem_is_rated_and_no_other(monkeypatch, view):
 
 async def test_of_thousands_of_theorems_the_relevant_ones_are_shown(monkeypatch, view):
     def lemma(name, statement, uses=(), is_main=False):
-        return Lemma(name, statement, "", uses, is_main)
+        return TheoremView(name, statement, "", uses, is_main)
 
     lemmas = [
         lemma("the_main_one", "True", is_main=True),

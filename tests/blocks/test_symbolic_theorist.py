@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from blocks.theorists.symbolic import SymbolicTheorist
-from blocks.theorists.theorist import Conjecture, Lemma, TheoryView
+from blocks.theorists.theorist import Conjecture, TheoremView, TheoryView
 from lean.explore.mined import explorer as mining
 from lean.runtime.project import open_project
 from lean.runtime.toolchain import find_sandbox
@@ -40,7 +40,7 @@ async def desk_for(folder, source, opens="", **modules):
 
 def having(view, conjectures):
     for each in conjectures:
-        lemma = Lemma(f"Derived.{each.name}", each.statement, each.doc, (), False)
+        lemma = TheoremView(f"Derived.{each.name}", each.statement, each.doc, (), False)
         prelude = view.prelude.then(f"theorem {each.name} : {each.statement} := sorry\n")
         view = replace(view, prelude=prelude, lemmas=[*view.lemmas, lemma])
     return view

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from warehouse.db.database import open_warehouse
-from warehouse.records import Attempt, LlmCall, ProblemRow, Ruling, Run, Theorem, ToolCall
+from warehouse.records import Attempt, LlmCall, ProblemRow, Ruling, Run, TheoremRow, ToolCall
 from warehouse.store.recorder import Recorder
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
@@ -71,7 +71,7 @@ def theorem(name, position=1, **fields):
         "attempt_id": None,
         "problem_id": None,
     } | fields
-    return Theorem(name=name, position=position, **given)
+    return TheoremRow(name=name, position=position, **given)
 
 
 def problem(name, status="open", **fields):

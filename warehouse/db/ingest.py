@@ -12,7 +12,7 @@ import duckdb
 from pydantic import ValidationError
 
 from warehouse.db.scripts import connect, definitions, script
-from warehouse.records import TABLES, Theorem
+from warehouse.records import TABLES, TheoremRow
 from warehouse.store import segments
 from warehouse.store.store import Store, for_each
 
@@ -72,7 +72,7 @@ def _add(db: duckdb.DuckDBPyConnection, table: str, lines: list[bytes], staged: 
     longest = max(16 * 1024 * 1024, max(map(len, lines)) + 1)
     parameters = {"file": _literally(staged), "columns": columns, "longest": longest}
     db.execute(script("load").format(table=table), parameters)
-    if table == Theorem.table:
+    if table == TheoremRow.table:
         db.execute(script("load_removed"), parameters)
 
 

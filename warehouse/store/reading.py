@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from warehouse.records import Entry, Record, Theorem
+from warehouse.records import Entry, Record, TheoremRow
 from warehouse.store import segments
 from warehouse.store.store import Store, for_each
 
@@ -24,7 +24,7 @@ def rows(store: Store, subject: str, kind: type[R]) -> list[R]:
     ]
     records.sort(key=lambda record: record.at)
     latest = {tuple(getattr(record, name) for name in kind.key): record for record in records}
-    return [row for row in latest.values() if not isinstance(row, Theorem) or row.present]
+    return [row for row in latest.values() if not isinstance(row, TheoremRow) or row.present]
 
 
 def transcript(store: Store, attempt_id: str) -> list[Entry]:

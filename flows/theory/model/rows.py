@@ -25,11 +25,13 @@ def changed_rows(theory: str, before: State, after: State) -> Iterator[records.R
     yield from _theorems(theory, after.passages, 0)
 
 
-def _theorems(theory: str, passages: tuple[Passage, ...], ahead: int) -> Iterator[records.Theorem]:
+def _theorems(
+    theory: str, passages: tuple[Passage, ...], ahead: int
+) -> Iterator[records.TheoremRow]:
     placed = ((passage, theorem) for passage in passages for theorem in passage.theorems)
-    shared = Theorem.model_fields.keys() & records.Theorem.model_fields.keys()
+    shared = Theorem.model_fields.keys() & records.TheoremRow.model_fields.keys()
     for position, (passage, theorem) in enumerate(placed, ahead + 1):
-        yield records.Theorem(
+        yield records.TheoremRow(
             theory=theory,
             position=position,
             source=passage.text.strip(),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from blocks.theorists.literature.shelf import Literature
-from blocks.theorists.theorist import Chapter, Conjecture, Lemma, Theorist, TheoryView
+from blocks.theorists.theorist import Chapter, Conjecture, TheoremView, Theorist, TheoryView
 from blocks.trace import Trace
 from flows.tasks import step
 from flows.theory.derived.review import Reviewer
@@ -51,7 +51,7 @@ class Theorizing:
             agenda=self.agenda,
             prelude=theory.prelude,
             lemmas=[
-                Lemma(
+                TheoremView(
                     t.name, t.statement, t.doc, tuple(filter(names.__contains__, t.uses)), t.is_main
                 )
                 for t in theorems

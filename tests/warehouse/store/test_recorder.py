@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from lean.runtime.toolchain import find_sandbox
 from tests.warehouse.samples import attempt, call, record, theorem
 from warehouse.errors import WarehouseError
-from warehouse.records import Attempt, Entry, LlmCall, Theorem
+from warehouse.records import Attempt, Entry, LlmCall, TheoremRow
 from warehouse.store import reading, segments, spool
 from warehouse.store.recorder import Recorder
 
@@ -79,7 +79,7 @@ async def test_rows_are_the_latest_of_each_key(recorder):
     recorder.note(attempt("P", "p", None), attempt("P", "p", "proved"))
     recorder.note(theorem("t"), theorem("t", present=False))
     assert [row.outcome for row in await recorder.rows(Attempt)] == ["proved"]
-    assert await recorder.rows(Theorem) == []
+    assert await recorder.rows(TheoremRow) == []
 
 
 async def test_half_a_surrogate_pair_does_not_stop_the_record(recorder):
