@@ -106,8 +106,8 @@ def check (memory : Memory) (request : Json) (input : Parser.InputContext) (runn
     ("messages", .arr (← shown.mapM messageJson)),
     ("holes", .arr (← (holes.take maxMessages).mapM (holeJson input))),
     ("sorried", sorried), ("reused", toJson reused), ("value", ← value.get)]
-  -- A cancelled proof leaves no error behind, so only what had ended before may be taken over.
-  let previous := { setting, source, steps := if isWhole then steps else steps.take reused }
+  -- A cancelled proof leaves no error behind, so nothing of such a check may be taken over.
+  let previous := if isWhole then { setting, source, steps } else memory.previous
   return ({ memory with previous }, reply)
 
 def extend (memory : Memory) (request : Json) (input : Parser.InputContext) (running : Running) :

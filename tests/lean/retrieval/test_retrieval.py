@@ -1,6 +1,5 @@
 """The index: novelty, search and citing over what a project imports, or could."""
 
-import asyncio
 import json
 import os
 import sys
@@ -110,13 +109,14 @@ async def test_a_theory_of_its_own_is_not_held_up_by_retrieval(workbench):
     assert not any(it.startswith("Retrieved") for it in notes)
 
 
-async def test_a_cancelled_query_does_not_cost_the_elaborated_file(workbench):
+async def test_a_cancelled_request_does_not_cost_the_elaborated_file(workbench):
     source = "theorem one : 1 < 2 := by omega\ntheorem two : 2 < 3 := by omega\n"
-    endless = {"code": "example : True := by sleep 300; repeat skip", "plain": False}
+    slow = {"code": "example : True := by sleep 300; trivial", "plain": False}
     async with workbench.pool.private() as pool:
         await pool.check(source)
-        assert (await pool.ask("snippet", endless, source, timeout=0.2)).check.status == "timeout"
-        await asyncio.sleep(0.3)
+        assert (await pool.ask("snippet", slow, source, timeout=0.1)).check.status == "timeout"
+        assert (await pool.check(source)).reused == 2
+        assert (await pool.check(slow["code"], timeout=0.1)).status == "timeout"
         assert (await pool.check(source)).reused == 2
 
 
