@@ -27,6 +27,7 @@ namespace Lib.Sieve
 def toList (s : Sieve α p) : List α := s.1
 def add (a : α) (s : Sieve α p) : Sieve α p :=
   if h : p a then ⟨a :: s.1, by simp only [List.all_cons, h, s.2, Bool.and_self]⟩ else s
+def any? (s : Sieve α p) : Option (Sieve α p) := if s.1.isEmpty then none else some s
 def count (s : Sieve α p) : Nat := s.1.countP p
 """
 
@@ -40,7 +41,7 @@ async def test_a_library_gets_the_lemmas_that_it_lacks_in_its_own_manner(tmp_pat
         while batch := await theorist.seed(replace(view, dropped=proposed)):
             proposed += batch
     assert told == [
-        "exploring List.{dup, put}, Lib.Sieve.{add, count, toList}",
+        "exploring List.{dup, put}, Lib.Sieve.{add, any?, count, toList}",
         "leaving out what takes a proof: List.first",
     ]
     found = {f"{each.namespace}.{each.name}": each for each in proposed}

@@ -45,8 +45,8 @@ private def isUsualEquation (explored : Array Name) (left right : Expr) : MetaM 
     let isDiagonal ← (← written left).anyM repeatsVariable
     return after.size < before.size && foreign.isEmpty && !isDiagonal
   if before.size < 2 then return after.size ≤ 2 && (foreign.isEmpty || (← written left).all (·.isFVar))
-  -- That an operation which is not explored is commutative is no news.
-  if before == after then return explored.contains before.back!
+  -- Two calls may be exchanged, but `size (merge a b)` has a better right side than `size (merge b a)`.
+  if before == after then return explored.contains before.back! && before[0]? == before[1]?
   return foreign.isEmpty || foreign.length == 1 && !before.all after.contains && (after[0]? != before[0]? || after.size == 1)
 
 /-- How an operation changes a measure. -/

@@ -162,12 +162,15 @@ private def reachable (signature : Signature) (sort : Nat) (member : Eval.Code) 
   let self := (← (← read).program.get).functions.size
   let rules := signature.symbols.filterMap fun symbol => do
     guard (symbol.explored && symbol.result == .app sort #[])
-    let shapes ← symbol.arguments.mapM fun it => match signature.sorts[it.head]!.domain with
-      | .shape shape => some shape
-      | _ => if it.head == sort then some 0 else none
-    let arguments := slots (count + 1) shapes.size
-    let inner := (arguments.zip shapes).filterMap fun (it, shape) =>
-      if shape == 0 then some (Eval.Code.call self ((slots 0 count).push it)) else none
+    -- Each argument has a shape, or else a relation that makes it: this one, or that of an earlier sort.
+    let sources : Array (Nat × Option Nat) ← symbol.arguments.mapM fun it =>
+      if it.head == sort then some (0, some self) else match signature.sorts[it.head]!.domain with
+      | .shape shape => some (shape, none)
+      | .ruled (.call function _) => if it.head < sort && it.arguments.isEmpty then some (0, some function) else none
+      | _ => none
+    let (shapes, arguments) := (sources.map (·.1), slots (count + 1) sources.size)
+    let inner := (arguments.zip sources).filterMap fun (it, _, relation) =>
+      relation.map fun function => Eval.Code.call function ((slots 0 count).push it)
     let made := Eval.Code.equal (.slot count) (.call symbol.code (slots 0 count ++ arguments))
     return shapes.foldr .some (.all (inner.push made).toList)
   discard <| Eval.declare { arity := count + 1, body := .any (rules.push member), isInductive := true, isClaim := true }
@@ -232,10 +235,10 @@ def survey (spaces : Namespaces) (space : Name) (focus : Array ConstantInfo) (ef
           companions spaces (mkConst ``Nat) carrier false types
         return entered
       let (entered, signature) ← fill.run { binders, parameters := parameters.toArray }
-      let sorts ← signature.sorts.mapIdxM fun index sort => match sort.domain, sort.indices with
-        | .ruled member, #[] => return { sort with domain := .ruled (← reachable signature index member) }
-        | _, _ => pure sort
-      let signature := { signature with sorts }
+      let signature ← signature.sorts.zipIdx.foldlM (init := signature) fun (signature : Signature) (sort, index) => do
+        let (.ruled member, true) := (sort.domain, sort.indices.isEmpty) | return signature
+        let domain := Domain.ruled (← reachable signature index member)
+        return { signature with sorts := signature.sorts.set! index { sort with domain } }
       let worlds := (← worldsOf parameters.toArray #[] #[] 1000000).take mostWorlds
       if worlds.isEmpty then return {}
       let lab ← Lab.new signature worlds
