@@ -16,7 +16,7 @@ from flows.attempt import Assignment, Result, RunContext, attempt
 from flows.duration import seconds
 from flows.in_place.files import count_sorries, home_of, root_of
 from flows.in_place.open_file import EDITED, OpenFile, Posed, Refused, Unit, UserFile, opened
-from flows.in_place.summary import Choice, Summary, Theorem
+from flows.in_place.summary import Choice, Summary, TheoremStatus
 from flows.progress import say
 from flows.prove import next_trial
 from flows.provers import Tables
@@ -136,7 +136,7 @@ class _Filling:
     assume: bool
     files: list[UserFile]
     #: For each file that Lean has read, how each of its chosen units stands.
-    states: dict[Path, dict[str, Theorem]] = field(default_factory=dict)
+    states: dict[Path, dict[str, TheoremStatus]] = field(default_factory=dict)
     #: What this pass has yet to try.
     waiting: dict[Path, int] = field(default_factory=dict)
     proved: set[str] = field(default_factory=set)
@@ -180,7 +180,7 @@ class _Filling:
             return max(count_sorries(read_text(file.path)), 1)
         return 1
 
-    def _is_due(self, theorem: Theorem, turn: _Pass) -> bool:
+    def _is_due(self, theorem: TheoremStatus, turn: _Pass) -> bool:
         if theorem.settled:
             return False
         if turn.leftovers and theorem.rests_on:
@@ -210,7 +210,7 @@ class _Filling:
         known = [name for unit in units for name in unit.names]
         for unit in units:
             if self.summary.choice.takes(unit.names, known):
-                states.setdefault(unit.key, Theorem(str(file.path), unit.names, unit.line))
+                states.setdefault(unit.key, TheoremStatus(str(file.path), unit.names, unit.line))
         return current
 
     async def _work_on(self, current: OpenFile, turn: _Pass, done: set[str]) -> bool:
@@ -250,7 +250,9 @@ class _Filling:
             if it.rests_on and it.names and not it.open and it.names[0] not in states
         }
 
-    async def _settle(self, current: OpenFile, unit: Unit, theorem: Theorem, turn: _Pass) -> None:
+    async def _settle(
+        self, current: OpenFile, unit: Unit, theorem: TheoremStatus, turn: _Pass
+    ) -> None:
         if current.edited:
             raise Refused(EDITED)
         posed = await current.pose(unit)
@@ -279,7 +281,7 @@ class _Filling:
             await self._keep(current, posed, theorem, result)
 
     async def _keep(
-        self, current: OpenFile, posed: Posed, theorem: Theorem, result: Result
+        self, current: OpenFile, posed: Posed, theorem: TheoremStatus, result: Result
     ) -> None:
         """Write what the attempt has found, however it ended."""
         try:

@@ -61,7 +61,7 @@ class Choice:
 
 
 @dataclass
-class Theorem:
+class TheoremStatus:
     file: str
     #: Several for a `mutual` block.
     names: tuple[str, ...]
@@ -97,7 +97,7 @@ class Theorem:
 @dataclass
 class Summary:
     choice: Choice
-    theorems: list[Theorem] = field(default_factory=list)
+    theorems: list[TheoremStatus] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
     #: Why Lean could not read a file.
     faults: dict[str, str] = field(default_factory=dict)
