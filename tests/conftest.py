@@ -97,11 +97,20 @@ def pytest_collection():
     gc.disable()
 
 
+def _long_ones_first(items, workers):
+    """Each worker starts with an equal stretch of the list, and others steal from its end."""
+    count, long = len(items), [item for item in items if item.get_closest_marker("long")]
+    items[:] = [item for item in items if item not in long]
+    for worker in range(workers):
+        start = worker * count // workers
+        items[start:start] = long[worker::workers]
+
+
 def pytest_collection_modifyitems(config, items):
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
-    items.sort(key=lambda item: not item.get_closest_marker("long"))
+    _long_ones_first(items, getattr(config, "workerinput", {}).get("workercount", 1))
     if config.getoption("quick"):
         costly = {"prefect_url", "cli", "minio", "agents_path"}
         items[:] = [item for item in items if costly.isdisjoint(item.fixturenames)]
