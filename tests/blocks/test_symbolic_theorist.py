@@ -267,6 +267,31 @@ async def test_no_mirror_is_stated_and_a_doubtful_law_comes_again_with_care(tmp_
     assert any(it.startswith(("Confluent r", "ChurchRosser r")) for it in unique)
 
 
+async def test_an_invariant_guards_equations_and_an_algorithm_answers_for_its_rules(tmp_path):
+    source = """\
+structure Queue where
+  front : List Nat
+  back : List Nat
+def items (q : Queue) : List Nat := q.front ++ q.back.reverse
+def Ready (q : Queue) : Prop := q.front = [] → q.back = []
+def peek (q : Queue) : Option Nat := q.front.head?
+inductive Ty | top | base | arrow (S T : Ty)
+inductive Below : Ty → Ty → Prop
+  | refl (T) : Below T T
+  | trans {S T U} : Below S T → Below T U → Below S U
+  | top (T) : Below T .top
+  | arrow {S T U V} : Below U S → Below T V → Below (.arrow S T) (.arrow U V)
+inductive Checks : Ty → Ty → Prop
+  | base : Checks .base .base
+  | top (T) : Checks T .top
+  | arrow {S T U V} : Checks U S → Checks T V → Checks (.arrow S T) (.arrow U V)
+"""
+    async with desk_for(tmp_path, source) as view:
+        found = (await seeded(view, 2)).values()
+    assert any("Ready q" in it and "peek q = (items q).head?" in it for it in found)
+    assert any(it.startswith("Checks") and "↔ Below" in it for it in found)
+
+
 async def test_dependent_types_are_explored_in_finite_models(tmp_path):
     async with desk_for(tmp_path, shipped("category"), "open Cat") as view:
         found = await seeded(view, 3)

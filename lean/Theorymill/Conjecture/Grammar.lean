@@ -16,6 +16,10 @@ structure Grammar where
   predicates : Array Clause
   /-- Whether some definition recurses on a number, so that sums make sense as arguments. -/
   counts : Bool
+  /-- Whether a rule or a definition asks which of two numbers is larger. -/
+  compares : Bool
+  /-- The sorts of a configuration that relations take apart, as in `Step c σ c' σ'`. -/
+  bonds : Array (Term × Term)
 
 namespace Signature
 
@@ -25,6 +29,10 @@ def isListing (signature : Signature) (term : Term) : Bool :=
 def isNumber (signature : Signature) (type : Term) : Bool :=
   [``Nat, ``Int].any signature.sorts[type.head]!.function.isConstOf
 
+/-- Whether it compares two numbers. -/
+def isOrder (signature : Signature) (atom : Term) : Bool :=
+  [``LE.le, ``LT.lt].contains signature[atom].name && signature[atom].arguments.any signature.isNumber
+
 /-- A computation of the library that gives a number. -/
 def isArithmetic (signature : Signature) (term : Term) : Bool :=
   signature[term].level == 0 && !term.arguments.isEmpty && signature.isNumber signature[term].result
@@ -32,8 +40,8 @@ def isArithmetic (signature : Signature) (term : Term) : Bool :=
 
 /-- Whether it only serves to say what something equals, as `reverse` and `bind` do. -/
 def isDescriptive (signature : Signature) (term : Term) : Bool :=
-  [``List.reverse, ``Option.bind, ``List.map, `comp].contains signature[term].name && signature[term].kind != .given
-    && (signature[term].level > 0) == (signature[term].name != ``List.reverse)
+  let { name, kind, level, .. } := signature[term]
+  kind != .given && (if level > 0 then [``Option.bind, ``List.map, `comp] else describers).contains name
 
 /-- Whether it says that a partial function has some result. -/
 def isGraph (signature : Signature) (term : Term) : Bool :=
@@ -81,7 +89,13 @@ def grammar (signature : Signature) : Grammar :=
   let (constants, builders) := functions.partition (·.types.isEmpty)
   let counts := (signature.cases ++ signature.rules).any fun it =>
     signature.isOwn it.conclusion && it.conclusion.arguments.any signature.isArithmetic
-  { signature, builders := builders ++ signature.idioms, constants, idioms := signature.idioms, predicates, counts }
+  let compares := (signature.given ++ signature.rules).any fun it =>
+    it.parts.any signature.isOwn && it.premises.any signature.isOrder
+  let bonds := predicates.filterMap fun it => match it.types with
+    | #[a, b, c, d] => if a == c && b == d && a != b then some (a, b) else none
+    | _ => none
+  { signature, builders := builders ++ signature.idioms, constants, idioms := signature.idioms, predicates, counts
+    compares, bonds }
 
 end Signature
 
@@ -95,6 +109,7 @@ partial def words (grammar : Grammar) (found : Array UInt64) (term : Term) : Arr
   | none =>
     let isLight := term.head < Term.connectives || term.arguments.isEmpty && grammar.signature[term].result != .prop
     let word := if isLight then hash term.head <<< 1 else hash term.head <<< 1 ||| 1
+    let found := if grammar.signature[term].isDerived then found.push 1 else found
     let isSilent := term matches .not _ || term == .absurd
     (grammar.signature.written term).foldl grammar.words (if isSilent then found else found.push word)
 
@@ -108,6 +123,15 @@ def loose (grammar : Grammar) (clause : Clause) (terms : Array Term) : Array Nat
   (grammar.uses clause.types.size terms).zipIdx.filterMap fun (count, index) =>
     if count == 1 && !clause.isIndex index then some index else none
 
+/-- Whether the parts of each configuration stay together. -/
+def isCoherent (grammar : Grammar) (types atoms : Array Term) : Bool :=
+  grammar.bonds.isEmpty ||
+    let pairs := atoms.flatMap fun atom => if atom.head < Term.connectives then #[] else
+      (atom.arguments.zip (atom.arguments.extract 1)).filter fun
+        | (.var a, .var b) => grammar.bonds.contains (types[a]!, types[b]!)
+        | _ => false
+    pairs.all fun (a, b) => pairs.all fun (c, d) => (a == c) == (b == d)
+
 def length (grammar : Grammar) (terms : Array Term) : Nat :=
   let words := terms.foldl grammar.words #[]
   words.zipIdx.foldl (init := 0) fun sum (word, index) => sum + 1 + (word &&& 1 == 1 && words.idxOf word == index).toNat
@@ -118,14 +142,37 @@ def isTransitivity (law : Clause) : Bool :=
     | _, _ => false
   law.premises.size == 2 && (chains law.premises[0]! law.premises[1]! || chains law.premises[1]! law.premises[0]!)
 
+/-- What makes a law a curiosity: a record that is written out, or a premise about the value of a call. -/
+private def oddity (grammar : Grammar) (law : Clause) : Nat :=
+  let signature := grammar.signature
+  let isRecord (it : Term) := signature.isConstructor it && signature[it].level > 0 && !it.arguments.isEmpty
+    && signature.symbols.countP (fun other => other.kind == .constructor && other.result == signature[it].result) == 1
+  let isSpecial (it : Term) := it.isEq && signature.isOwn it.arguments[0]! && signature[it.arguments[0]!].kind == .defined
+    && (it.arguments[1]!.head == it.arguments[0]!.head || !law.conclusion.isEq && !it.arguments[1]!.isVar)
+  (if law.parts.any fun it => signature[it].kind != .inductive && it.any isRecord then 3 else 0)
+    + (if law.premises.any isSpecial then 2 else 0)
+
 def weight (grammar : Grammar) (law : Clause) : Nat :=
-  match law.premises.isEmpty, law.conclusion with
+  -- What follows the theory's own rules is a single choice, however long it is.
+  let isRule (it : Clause) := it.conclusion.head == law.premises[0]!.head && it.conclusion.size == law.premises[0]!.size
+    && it.conclusion.size > 1 + it.conclusion.arguments.size && it.premises.any (·.head == it.conclusion.head)
+    && (it.conclusion.matching law.premises[0]! it.blank).any fun found =>
+      (Clause.conjuncts law.conclusion).all (it.premises.map (·.instantiate found)).contains
+  let widens := law.premises.size == 3 && law.premises[0]!.head == law.conclusion.head
+    && (law.premises.extract 1).all (grammar.signature[·].name == ``HasSubset.Subset)
+  if widens then 4 else if law.premises.size == 1 && grammar.signature.rules.any isRule then 5 else grammar.oddity law +
+  let isGuarded := law.premises.size == 1 && law.conclusion.isEq && !law.conclusion.arguments[0]!.isVar
+    && (grammar.signature.written law.premises[0]!).size == 1
+    && (law.premises[0]!.arguments.all (·.isVar) || law.premises[0]! matches .not (.eq (.var _) (.var _)))
+    && !law.conclusion.arguments[0]!.any grammar.signature.isConstructor
+  match law.premises.isEmpty || isGuarded, law.conclusion with
   -- The right side of an equation is not a choice.
-  | true, .eq left right => grammar.length #[left] + (grammar.length #[right] + 2) / 3
+  | true, .eq left right => grammar.length #[left] + (grammar.length #[right] + 2) / 3 + isGuarded.toNat
   | true, claim => grammar.length #[claim] + (grammar.loose law law.parts).size / 2
   | false, _ => grammar.length law.parts + ((grammar.loose law law.parts).size + 1) / 2
     + (law.parts.countP (·.any grammar.signature.isLeaf) + 1) / 2
-    + (if law.premises.size == 3 && !law.conclusion.isEq && law.positive.conclusion != .absurd then 2 else 0)
+    + (if law.premises.size == 3 && !law.conclusion.isEq && !law.premises.any grammar.signature.isOrder
+      && law.positive.conclusion != .absurd then 2 else 0)
     - (if law.conclusion.variables.isEmpty && law.conclusion.size > 2 then 2 else if isTransitivity law then 2 else 0)
 
 /-- Its cost if it is two steps from other laws. Only a short and plain corollary is worth stating, and
@@ -260,6 +307,7 @@ def isLate : MineM Bool := do
 def allow (effort : Nat) : MineM Unit := do
   let now ← IO.getNumHeartbeats
   (← read).2.1.modify ({ · with deadline := now + effort })
+  (← readThe Lab).closing.set (now + 2 * effort)
 
 def reap (law : Clause) : MineM Unit := do
   let law := law.renumbered

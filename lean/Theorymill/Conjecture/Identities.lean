@@ -29,27 +29,40 @@ private def sortedByType (clause : Clause) : Clause :=
   if clause.types.any (!·.arguments.isEmpty) then clause
   else clause.reorder ((Array.range clause.types.size).insertionSort (clause.types[·]!.head < clause.types[·]!.head))
 
-/-- Keeps the simplest of `equals` as the right side for `subject`, unless that is no news. -/
-private def equate (subject : Clause) (equals : Array Term) : MineM Bool := do
+/-- Keeps the simplest of `equals` as the right side for `subject`, unless that is no news. It
+says whether it has kept one, or gives `none` if none holds. -/
+private def equate (subject : Clause) (rows : Array Row) (equals : Array Term) : MineM (Option Bool) := do
   let (grammar, left) := (← grammar, subject.conclusion)
   let signature := grammar.signature
   -- A definition says what its own right side is.
-  if !left.arguments.all (·.isVar) && ((← known).rewritten left).any signature.unfolds then return true
+  if subject.premises.isEmpty && signature.isOwn left && !left.arguments.all (·.isVar) && ((← known).rewritten left).any signature.unfolds then return some false
   let heads (term : Term) := (term.subterms.map (·.head)).qsort (· < ·)
+  let own (term : Term) := (term.subterms.filter signature.isOwn).map (·.head)
+  -- What follows from an equation between the arguments says nothing about the function.
+  let rec inner (fuel : Nat) (a b : Term) : Term := match fuel, (a.arguments.zip b.arguments).filter fun (x, y) => x != y with
+    | fuel + 1, #[(x, y)] => if a.head == b.head && !x.isVar then inner fuel x y else .eq a b
+    | _, _ => .eq a b
   let ranked := equals.filterMap fun it =>
     let isPadded := it.head == left.head && it.size > left.size && ((heads left).all (heads it).contains || it.any signature.unfolds)
-    if isPadded || it.any (· == left) || signature.level it > signature.level left then none else
-    some (it, 1000 * signature.level it + 10 * grammar.length #[it] + 15 * (it.any signature.unfolds).toNat
-      + 60 * (heads it == heads left && left.any fun part => !part.isVar && signature[part].level == 0).toNat
+    if isPadded || it.any (· == left) || left.arguments.all (·.isVar) && it.any (·.head == left.head) && it.size > left.size
+      || signature.level it > signature.level left then none else
+    let isSimpler := (own left).size ≤ 2 && (own it).size < (own left).size + (it.head != left.head).toNat && (own it).all (own left).contains
+      && !(own left).all (own it).contains
+    some (it, (if isSimpler then 500 * min 1 (own it).size else 1000 * signature.level it) + 10 * grammar.length #[it] + 15 * (it.any signature.unfolds).toNat
+      + 60 * (heads it == heads left && left.any fun part => !part.isVar
+        && (signature[part].level == 0 || signature[part].result != signature[left].result)).toNat
       + (it.variables != left.variables.filter it.has).toNat)
   for (right, _) in (ranked.insertionSort (·.2 < ·.2)).take 16 do
     let law := { subject with conclusion := .eq left right }
     let known ← known
     if right.any (grammar.contracts known) then continue
+    if ← pure !subject.premises.isEmpty <&&> holds { law with premises := #[] } then continue
+    if inner 4 left right != law.conclusion then
+      if ← holdsIn subject.types rows (inner 4 left right) then return some true
     if known.yields law 1 then
-      if heads right == heads left then continue else return true
-    if ← holds law then reap law; return true
-  return false
+      if heads right == heads left then continue else return some false
+    if ← holds law then reap law; return some true
+  return none
 
 /-- Keeps the tightest bounds on a number, from above and from below. -/
 private def bound (subject : Clause) (rows : Array Row) (others : Array Entry) : MineM Unit := do
@@ -74,7 +87,7 @@ private def bound (subject : Clause) (rows : Array Row) (others : Array Entry) :
 /-- Compares subjects that have the same variables with all small terms over those. -/
 private def compare (subjects : Array Clause) (deepest : Nat) : MineM (Array (Clause × Array Term × Array Row × Layers)) := do
   let (grammar, known, types) := (← grammar, ← known, subjects[0]!.types)
-  let rows ← rowsFor { types } 48
+  let rows ← rowsFor subjects[0]! 48
   -- Large values tell most terms apart at once.
   let values ← (← readThe Lab).values.get
   let rows := rows.insertionSort fun a b =>
@@ -105,26 +118,50 @@ private def compare (subjects : Array Clause) (deepest : Nat) : MineM (Array (Cl
           if grammar.signature.unfolds it.term then pure true else visit it
   return (subjects.zip (← equals.get)).map fun (subject, equals) => (subject, equals, rows, layers)
 
-private def settle (subjects : Array Clause) (withBounds : Bool) : MineM Unit := do
+/-- It gives the subjects for which it has found no new equation. -/
+private def settle (subjects : Array Clause) (withBounds : Bool) : MineM (Array Clause) := do
   let grammar ← grammar
   let signature := grammar.signature
   let subjects ← (subjects.filter fun it => it.types.size ≤ 5 + it.types.countP (!·.arguments.isEmpty)
     && signature.level it.conclusion > 0).filterM (isNormal ·.conclusion)
-  let groups := ((subjects.map sortedByType).groupByKey (·.types)).toArray.qsort fun a b =>
-    a.1.size < b.1.size || a.1.size == b.1.size && hash a.1 < hash b.1
-  let mut compared := #[]
+  let groups := ((subjects.map sortedByType).groupByKey fun it => (it.types, it.premises)).toArray.qsort fun a b =>
+    a.1.1.size < b.1.1.size || a.1.1.size == b.1.1.size && hash a.1 < hash b.1
+  let mut (compared, left) := (#[], #[])
   for (_, group) in groups do
-    unless ← isLate do compared := compared ++ (← compare group 3)
+    unless ← isLate do compared := compared ++ (← compare group (if group[0]!.premises.isEmpty then 3 else 2))
   let order (it : Clause) := 8 * grammar.length #[it.conclusion] + 7 - it.types.size
   for (subject, equals, rows, layers) in (compared.map fun it => (order it.1, it)).qsort (·.1 < ·.1) |>.map (·.2) do
-    unless ← isNormal subject.conclusion do continue
     let term := subject.conclusion
-    if !(← equate subject equals) && withBounds && signature.isNumber signature[term].result
+    unless ← isNormal term do continue
+    -- Under a premise, only what takes a function away is worth an equation.
+    let equals := if subject.premises.isEmpty then equals else
+      equals.filter fun it => signature.level it < signature.level term || it.size < term.size
+    let outcome ← equate subject rows equals
+    unless outcome == some true do left := left.push subject
+    if (outcome.isNone || outcome == some false && !term.arguments.all (·.isVar)) && withBounds && signature.isNumber signature[term].result
         && !term.any (fun it => !it.isVar && (it.arguments.isEmpty || signature.isConstructor it))
         && (grammar.loose subject #[term]).size == subject.types.size then
       bound subject rows (layers.flatMap (·[signature[term].result.head]!))
+  return left
 
-/-- Equations and bounds for compositions of two functions, then of three. -/
+/-- `subject` under each invariant of a variable, and with two keys that differ. -/
+private def conditioned (grammar : Grammar) (subject : Clause) : Array Clause := Id.run do
+  let (signature, term) := (grammar.signature, subject.conclusion)
+  let calls := term.subterms.filter (!·.isVar)
+  unless calls.all (fun it => signature.isOwn it || signature[it].name == `apply)
+    && (grammar.loose subject #[term]).size == subject.types.size do return #[]
+  let mut premises := #[]
+  for (type, index) in subject.types.zipIdx do
+    for it in grammar.predicates do
+      if it.types == #[type] && signature.isOwn it.conclusion then premises := premises.push (.app it.conclusion.head #[.var index])
+    let sort := signature.sorts[type.head]!.function
+    if calls.size == 2 && (sort.isFVar || [``Nat, ``String].any (sort.isConstOf ·) || sort.isConst && signature.symbols.all (·.result != type))
+        && term.arguments.contains (.var index) then
+      for other in calls[0]!.variables do
+        if subject.types[other]! == type then premises := premises.push (.not (.eq (.var index) (.var other)))
+  return premises.map ({ subject with premises := #[·] })
+
+/-- Equations and bounds for compositions of two functions, also under a premise, then of three. -/
 def equations : MineM Unit := do
   let grammar ← grammar
   let signature := grammar.signature
@@ -135,7 +172,8 @@ def equations : MineM Unit := do
     distinct (patterns.flatMap (grammar.refinements · builders)) |>.filter (!·.conclusion.any signature.unfolds)
   let isUseful (it : Clause) := signature[it.conclusion].function.int?.isNone || grammar.counts
   let pairs := deeper roots (grammar.builders.filter (fun it => !signature.isListing it.conclusion || it.conclusion.arguments.all (·.isVar)) ++ grammar.constants.filter isUseful)
-  settle (withMerges (roots ++ pairs)) true
+  let left ← settle (withMerges (roots ++ pairs)) true
+  discard <| settle (left.flatMap (conditioned grammar)) false
   let pairs ← pairs.filterM (isNormal ·.conclusion)
   let inner := grammar.builders.filter (signature.isOwn ·.conclusion)
   let isChain (it : Clause) :=
@@ -143,7 +181,7 @@ def equations : MineM Unit := do
     calls.all signature.isOwn && (calls.map (·.head)).toList.eraseDups.length == calls.size
       && calls.all (·.arguments.countP (!·.isVar) ≤ 1)
   let triples := (deeper pairs inner).filter fun it => it.types.size ≤ 5 && isChain it
-  settle (distinct (triples ++ triples.flatMap (·.merges)) |>.filter (·.types.size ≤ 4)) false
+  discard <| settle (distinct (triples ++ triples.flatMap (·.merges)) |>.filter (·.types.size ≤ 4)) false
 
 private def consider (law : Clause) : MineM Unit := do
   for _ in [0:2] do

@@ -27,11 +27,13 @@ private def patterns : MineM (Array Clause × Array Clause) := do
   let signature := grammar.signature
   let isWanted (atom : Term) := signature.isOwn atom || signature[atom].name == ``HasSubset.Subset
     || signature[atom].name == ``Membership.mem || signature[atom].name == ``LE.le && grammar.counts
+    || signature.isOrder atom && grammar.compares
   let general := grammar.predicates.filter (isWanted ·.conclusion)
   let constants := grammar.constants.filter fun it => signature.isConstructor it.conclusion
   -- A constant makes sense as an empty context, as a type, or as a final program.
+  let isOrder (head : Nat) := signature.rules.any fun it => it.conclusion.head == head && Grammar.isTransitivity it
   let isApt (it : Clause) := let parts := it.conclusion.arguments; parts.zipIdx.all fun (part, index) =>
-    part.isVar || signature[it.conclusion].kind == .inductive && (signature[part].level == 0 || parts.size > 3 && index > 1
+    part.isVar || isOrder it.conclusion.head && parts.any (·.isVar) || signature[it.conclusion].kind == .inductive && (signature[part].level == 0 || parts.size > 3 && index > 1
       || index + 1 == parts.size && signature[part].result != signature[it.conclusion].arguments[0]!)
   let fixed := (general.flatMap (grammar.refinements · constants)).filter isApt
   let mut formed := fixed ++ (fixed.flatMap (grammar.refinements · constants)).filter isApt
@@ -42,13 +44,19 @@ private def patterns : MineM (Array Clause × Array Clause) := do
   formed := formed.filter fun it => signature[it.conclusion].kind != .inductive || !signature.isOwn it.conclusion
     || isPlain it.conclusion || !it.conclusion.arguments.any (fun part => signature.isConstructor part && signature[part].level > 0)
     || (Known.inverted signature (asPremise it) 0).size > 1
+  -- A measure is below a bound, or an index is below a measure.
+  formed := formed ++ (grammar.predicates.filter (signature.isOrder ·.conclusion)).flatMap fun order =>
+    let index := if signature[order.conclusion].name == ``LE.le then 0 else 1
+    (grammar.builders.filter fun it => grammar.compares && it.conclusion.arguments.all (·.isVar)
+      && (signature.isOwn it.conclusion || index == 1 && signature[it.conclusion].name == `apply)
+      && signature[it.conclusion].result == order.types[0]!).filterMap (signature.refine order index)
   for function in grammar.builders do
     let term := function.conclusion
     unless signature.isOwn term && term.arguments.all (·.isVar) do continue
     for index in [0:function.types.size] do
-      if function.isIndex index || signature.sorts[function.types[index]!.head]!.function.isForall then continue
+      if function.isIndex index || signature.isFunction function.types[index]! then continue
       let other := term.replace (.var index) (.var function.types.size)
-      if signature.isNumber signature[term].result then continue
+      if signature.isNumber signature[term].result || signature.isFunction signature[term].result then continue
       formed := formed.push { types := function.types.push function.types[index]!, conclusion := .eq term other }
     for constant in grammar.constants do
       if signature[constant.conclusion].result == signature[term].result && signature[constant.conclusion].function.int? != some 1 then
@@ -151,7 +159,7 @@ private def conclude (job : Job) (layers : Layers) (synonyms : Array Nat) (quota
   let confirm (types : Array Term) (claim : Term) : LabM Bool := ReaderT.run (r := context) do
     let law := { clause with types, conclusion := claim }
     if (← known).covers law then return true
-    if count > 2 && !claim.isEq && (signature.written claim).size > 1 && !(claim matches .not _) then return true
+    if count > 2 && !claim.isEq && !clause.premises.any signature.isOrder && (signature.written claim).size > 1 && !(claim matches .not _) then return true
     if grammar.costOfCorollary law > dearestCorollary && (← known).yields law 2 then return true
     let start ← IO.getNumHeartbeats
     let rows ← (← ample.get).getDM (rowsFor { clause with types := job.types } thorough)
@@ -168,6 +176,7 @@ private def conclude (job : Job) (layers : Layers) (synonyms : Array Nat) (quota
   let undecided ← IO.mkRef #[]
   let visit (entry : Entry) : LabM Bool := do
     let term := entry.term
+    unless grammar.isCoherent types (clause.premises.push term) do return true
     if let .eq a b := term then
       let isFlat (it : Term) := it.isVar || signature.isConstructor it || it.arguments.isEmpty
       let rank (it : Term) := 4 * it.size + 2 * (!isFlat it).toNat + it.isVar.toNat
@@ -263,7 +272,8 @@ private def successors (grammar : Grammar) (general formed : Array Clause) (clau
   if premises.size == 1 && !premises[0]!.isEq || premises.size == 2 && premises.all isPlain then
     let alike := formed.filter fun it => premises.size == 1 && it.conclusion.head == premises[0]!.head
       && it.conclusion.arguments.map (·.head) == premises[0]!.arguments.map (·.head)
-    for pattern in general ++ alike do
+    let bounds := formed.filter fun it => premises.size == 1 && isGeneral premises[0]! && signature.isOrder it.conclusion
+    for pattern in general ++ alike ++ bounds do
       let new := pattern.conclusion
       let isRepeat := premises.any (·.head == new.head)
       unless premises.all isPlain || isRepeat || isProperty new do continue
@@ -278,7 +288,11 @@ private def successors (grammar : Grammar) (general formed : Array Clause) (clau
         let isLinked := shared > 0 || clause.types.isEmpty || atom.arguments.isEmpty
           || larger.premises.all (fun it => isGeneral it && it.arguments.size ≤ 1) && premises.size == 1
         let closes := larger.types.size == clause.types.size && larger.premises.all isGeneral && larger.premises.any isProperty
-        if isLinked && (premises.size == 1 || closes) then found := found.push larger
+        let compares := signature.isOrder atom && shared == 1 && premises.all signature.isOwn && premises.all isGeneral
+          && premises[0]!.head != premises.back!.head
+        if isLinked && (premises.size == 1 || closes || compares) && grammar.isCoherent larger.types larger.premises
+            && (!bounds.contains pattern || shared + 1 ≥ pattern.types.size) then
+          found := found.push larger
   if premises.size ∈ [2, 3] && premises.all isGeneral && premises.any isProperty then
     for index in [0:clause.types.size] do
       let about := premises.filter (·.has index)
@@ -308,6 +322,28 @@ def congruences : MineM Unit := do
       for law in laws do
         if !(← known).covers law && (← holds law.renumbered) then reap law
 
+/-- Which premises of each rule follow from its conclusion, though other rules give that too. -/
+def inversions : MineM Unit := do
+  let signature ← signature
+  for rule in signature.rules do
+    unless rule.conclusion.arguments.any (fun it => signature.isConstructor it && signature[it].level > 0)
+      && rule.premises.all (·.variables.all rule.conclusion.has) do continue
+    let inverse (conclusion : Term) := { rule with premises := #[rule.conclusion], conclusion : Clause }.renumbered
+    let premises ← (rule.premises.filter (·.head == rule.conclusion.head)).filterM (holds <| inverse ·)
+    if let some last := premises.back? then reap (inverse (premises.pop.foldr .and last))
+
+/-- Whether a relation survives when all its contexts grow at once. -/
+def thinning : MineM Unit := do
+  let grammar ← grammar
+  for relation in grammar.predicates do
+    let subsets := relation.types.zipIdx.filterMap fun (type, index) =>
+      (grammar.signature.named? ``HasSubset.Subset type).map (index, ·)
+    unless grammar.signature.isOwn relation.conclusion && subsets.size > 1 do continue
+    let wider (index : Nat) := Term.var (if subsets.any (·.1 == index) then index + relation.types.size else index)
+    let premises := #[relation.conclusion] ++ subsets.map fun (index, head) => .app head #[.var index, wider index]
+    let law : Clause := { types := relation.types ++ relation.types, premises, conclusion := relation.conclusion.map wider }
+    if ← holds law.renumbered then reap law
+
 def implications (quota : Nat) : MineM Unit := do
   let grammar ← grammar
   let signature := grammar.signature
@@ -327,7 +363,7 @@ def implications (quota : Nat) : MineM Unit := do
     let mut next := 0
     -- Of two predicates that have turned out to be the same, one is enough.
     let earlier ← known
-    let synonyms := (general.filter fun it => general.any fun other => other.types == it.types
+    let synonyms := (general.filter fun it => (weight > 4 || signature[it.conclusion].kind != .inductive) && general.any fun other => other.types == it.types
       && signature[other.conclusion].level < signature[it.conclusion].level
       && earlier.covers { it with conclusion := .iff it.conclusion other.conclusion }).map (·.conclusion.head)
     while next < queue[weight]!.size do
@@ -359,7 +395,8 @@ def implications (quota : Nat) : MineM Unit := do
       let deepest := match clause.premises.size with
         | 1 => if clause.premises[0]!.isEq then 0 else if isAbstract && clause.types.size ≤ 1 then 3 else 2
         | 2 => if isAbstract && clause.types.size ≤ 1 then 1 else if clause.premises.all (·.head == clause.premises[0]!.head)
-          then (if clause.premises.countP isPlain == 1 then 1 else 2) else if clause.premises.all isPlain then 1 else 0
+          then (if clause.premises.countP isPlain == 1 then 1 else 2) else if clause.premises.all isPlain then 1
+          else if clause.premises.any signature.isOrder then 2 else 0
         | _ => 0
       if level < deepest then
         queue := queue.modify (weight + 1) (·.push { job with level := level + 1 })

@@ -55,7 +55,7 @@ def define (e : Expr) : ReadM Unit := discard <| attempt do
       let left ← if type.isConstOf ``Bool then mkEq left (toExpr true) else pure left
       let conclusion ← readTerm xs left
       let types ← xs.mapM fun x => do readType xs (← inferType x)
-      unless conclusion.arguments.all (·.isVar) do
+      unless conclusion.arguments.all (·.isVar) || (← get)[conclusion].name == `apply do
         modify fun it => { it with cases := it.cases.push { types, conclusion } }
 
 private def over (types : Array Expr) (body : Array Expr → MetaM Expr) : MetaM Expr :=
@@ -91,8 +91,16 @@ private def companions (type : Expr) (results : Array Expr) : ReadM Unit := do
       knowing [``List.mem_cons_self, ``List.mem_cons_of_mem] #[item]
     let mappings := signature.symbols.filter fun it => it.level > 0 && it.kind == .defined && it.arguments == #[it.result]
     let onLists := mappings.any (signature.sorts[·.result.head]!.function == type)
-    if !mappings.isEmpty && !onLists && !isContext then library ``List.reverse #[item]
+    let hasMirror := signature.symbols.any (·.isDerived)
+    if (!mappings.isEmpty || hasMirror) && !onLists && !isContext then library ``List.reverse #[item]
     if isMade then library ``List.length #[item]
+    let indexed (result : Expr → Bool) := isMade && signature.symbols.any fun it => it.level > 0 && it.kind == .defined
+      && result signature.sorts[it.result.head]!.function && it.arguments.any (signature.sorts[·.head]!.function.isConstOf ``Nat)
+    if indexed (·.app1? ``Option == some item) then
+      discard <| attempt do offer (← over #[type, mkConst ``Nat] (mkAppM ``GetElem?.getElem? ·))
+    if indexed (· == type) && signature.cases.any fun it => signature[it.conclusion].level > 0
+        && it.conclusion.arguments.any (signature[·].function.int? == some 0) then
+      library ``List.take #[item]
     if onLists then
       library ``List.Perm #[item]
       knowing [``List.Perm.refl, ``List.Perm.symm, ``List.Perm.trans] #[item]
@@ -126,8 +134,9 @@ private def lifts (symbol : Symbol) (types : Array Expr) : ReadM Unit := discard
         lifted `comp type fun s => withLocalDeclD `n key fun n =>
           mkLambdaFVars #[n] (body.replaceFVar last (s.app n))
 
-/-- `own` are the declarations to explore, and `things` what the setting holds. -/
-def inventory (own : Array ConstantInfo) (things : Array Expr) : ReadM Unit := do
+/-- `own` are the declarations to explore, `things` what the setting holds, and `derived` the
+systems that are made of those. -/
+def inventory (own : Array ConstantInfo) (things derived : Array Expr) : ReadM Unit := do
   let env ← getEnv
   let placeOf (name : Name) := (own.findIdx? (·.name == name)).elim 1 (· + 1)
   let isPlumbing (e : Expr) := Explore.plumbing.contains e.getAppFn.constName.getPrefix
@@ -146,8 +155,9 @@ def inventory (own : Array ConstantInfo) (things : Array Expr) : ReadM Unit := d
     if Explore.plumbing.contains result || (← isInstance name.getPrefix <||> Eval.isDecision info.type) then continue
     if ← Explore.isSetting (mkConst name) <||> Explore.isSetting (mkConst name.getPrefix)
       <&&> pure (env.isProjectionFn name || info matches .ctorInfo _) then continue
-    for (e, type) in ← uses things name do
-      if ← Eval.isKind type then continue
+    for (e, type) in ← uses (things ++ derived) name do
+      if ← Eval.isKind type <||> isSystem (← get).binders type then continue
+      let place := (e.getAppArgs.filter derived.contains).foldl (max · <| placeOf ·.getAppFn.constName) (placeOf name)
       if ← isProp type then laws := laws.push type
       else if ← isInstance name then
         for part in (← contents e).extract 1 do
@@ -158,11 +168,13 @@ def inventory (own : Array ConstantInfo) (things : Array Expr) : ReadM Unit := d
               if ← isProp body then assume (← mkForallFVars xs (mkIff (part.beta xs) body))
       else if ← forallTelescope type fun xs _ => xs.allM (notM <| isProof ·) then
         if things.any (fun it => it.getAppFn == e.getAppFn) then continue
-        offer (← spelled e) (placeOf name)
+        offer (← spelled e) place
         if info matches .defnInfo _ then definitions := definitions.push e
       if info matches .ctorInfo _ && (← isProp type) then
         let rules ← clausesOf type (lenient := true)
         modify fun it => { it with rules := it.rules ++ rules }
+  modify fun it => { it with symbols := it.symbols.map fun symbol =>
+    { symbol with isDerived := (symbol.function.find? derived.contains).isSome } }
   laws.forM assume
   definitions.forM define
   let signature ← get
@@ -178,7 +190,8 @@ def inventory (own : Array ConstantInfo) (things : Array Expr) : ReadM Unit := d
     if symbol.kind == .defined && !symbol.implied.contains true then lifts symbol types
   -- What the definitions compute with belongs to the language of their laws.
   let arithmetic := [``HMul.hMul, ``HSub.hSub, ``Max.max, ``Min.min, ``HPow.hPow, ``Neg.neg, `apply]
-  modify fun it => { it with symbols := it.symbols.map fun symbol =>
-    { symbol with explored := symbol.explored || arithmetic.contains symbol.name } }
+  let used := signature.given.flatMap (·.parts.foldl (fun all it => it.subterms all) #[]) |>.map (·.head)
+  modify fun it => { it with symbols := it.symbols.mapIdx fun head symbol => { symbol with
+    explored := symbol.explored || arithmetic.contains symbol.name || used.contains head && describers.contains symbol.name } }
 
 end Theorymill.Conjecture

@@ -167,7 +167,7 @@ private partial def withCarriers (binders : List Expr) (action : Array Expr → 
 private def explore (own : Array ConstantInfo) (setting : Expr) (earlier : Array Expr) (effort : Nat) : MetaM (Array Law) :=
   enter setting fun binders things => Eval.M.go <| withCarriers binders.toList fun parameters => do
     let survey : ReadM _ := do
-      inventory own things
+      inventory own things (← derivedSystems own binders)
       for statement in earlier do
         let levels := (collectLevelParams {} statement).params.toList
         let statement := statement.instantiateLevelParams levels (← mkFreshLevelMVars levels.length)
@@ -187,7 +187,7 @@ private def explore (own : Array ConstantInfo) (setting : Expr) (earlier : Array
     let wishes := signature.symbols.filter fun it => it.level > 0 && it.result == .prop && it.kind == .defined && isNew it
     let worlds ← worldsOf parameters axioms (wishes.map (·.function)) (effort / 3)
     if worlds.isEmpty then return #[]
-    let chosen ← mine (signature.given.foldl (·.add ·) {}) effort (effort / 6) (← readThe Core.Context).cancelTk? (← Lab.new signature worlds)
+    let chosen ← mine (signature.given.foldl (·.add ·) {}) effort (effort / 5) (← readThe Core.Context).cancelTk? (← Lab.new signature worlds)
     Core.checkInterrupted
     let chosen := chosen.filter (·.law.parts.any (·.any fun it => !it.isVar && isNew signature[it]))
     let laws ← show MetaM _ from (chosen.take 150).filterMapM fun choice => observing? do

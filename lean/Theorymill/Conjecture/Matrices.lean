@@ -98,9 +98,23 @@ def oracleOf (signature : Signature) (program : Program) (relation : Nat) :
       RunM.update ({ · with cells := .replicate count none })
       -- Low values come first in half the rounds, since the table that is true everywhere always fits.
       let options ← (Array.range count).mapM fun _ => if round % 2 == 0 then pure values else RunM.draw (shuffled values)
+      -- Each of two worlds reads the binary connectives as a two-valued matrix does. The rest may be modal.
+      let options ← match values.size, ← RunM.draw (pick (found.filter (·.values.size == 2))) with
+        | 4, some plain => if round % 4 == 3 then pure options else (tables.zip plain.tables).foldlM (init := options) fun options (table, known) => do
+          let (table, known) := (lookup table .erased, lookup known .erased)
+          let mut options := options
+          for a in values do
+            if let .unknown cell := lookup table a then
+              if table matches .table .. then options := options.set! cell (← RunM.draw (shuffled values))
+            for b in values do
+              let at_ (world : Nat) := bits (lookup (lookup known (.nat (bits a >>> world % 2))) (.nat (bits b >>> world % 2)))
+              if let (.table .., .unknown cell) := (lookup table a, lookup (lookup table a) b) then
+                options := options.set! cell #[.nat (at_ 0 + 2 * at_ 1)]
+          return options
+        | _, _ => pure options
       unless ← satisfy options constraints.toList do throw ()
       return { values, tables := tables.map (filled (← RunM.machine).cells) }
-    found := found ++ (← runWith program 1000 search (hash round)).1.toArray
+    found := found ++ (← runWith program 2000 search (hash round)).1.toArray
   let formula (seed : Nat) := ((random program shape (1 + seed % 4)).run.run' (hash seed)).run.getD .erased
   let mut sequents := (Array.range 1200).map fun seed =>
     (if sorts.size == 2 && seed % 2 == 0 then [formula (seed + 5003)] else [], formula seed)

@@ -44,6 +44,18 @@ private partial def generalized (law : Clause) : MineM Clause := do
 private def equivalence (law : Clause) : MineM (Option Clause) := do
   let (grammar, claim) := (← grammar, law.conclusion)
   let signature := grammar.signature
+  let denies := law.positive
+  let pair := if denies.conclusion == .absurd then denies.premises else if law.premises.isEmpty then Clause.disjuncts claim else #[]
+  if let [a, b] := pair.toList then
+    let (a, b) := if 100 * signature.level a + a.size < 100 * signature.level b + b.size then (b, a) else (a, b)
+    let opposed : Clause := { types := law.types, conclusion := .iff a (.not b) }
+    if ← pure (a.variables.all b.has && b.variables.all a.has && signature[a].name == signature[b].name) <&&> holds opposed then
+      return opposed
+  if let [a, b] := if claim.head < Term.connectives then [] else law.premises.toList then
+    let implies (part : Term) := holds { law with premises := #[claim], conclusion := part }
+    let isCompound := signature[claim].isDerived || !(signature.written claim).all (·.isVar)
+    if ← pure (isCompound && law.types.size.all fun it _ => claim.has it) <&&> implies a <&&> implies b then
+      return some { law with premises := #[], conclusion := .iff claim (.and a b) : Clause }.renumbered
   if law.premises.size > 2 || claim == .absurd || claim.any (· matches .ex ..) || claim matches .not _ | .eq (.var _) (.var _) then
     return none
   let ways := law.premises.mapIdx fun index it => (law.premises.eraseIdxIfInBounds index, it)
@@ -113,6 +125,12 @@ def select (given : Known) (found : Array Clause) : MineM (Array Choice) := do
     if !(law.conclusion matches .or ..) && grammar.costOfCorollary law > dearestCorollary && kept.yields law 2 then continue
     -- The smaller sets of plain premises have all been tried.
     let general ← if law.parts.all (·.arguments.all (·.isVar)) && !law.premises.isEmpty then pure law else generalized law
+    -- If it still passes when a part has nothing to do with the rest, the tests have failed to see that part.
+    let parts := general.premises ++ Clause.disjuncts general.conclusion
+    if parts.size > 1 && parts.any fun it => !it.variables.isEmpty
+      && !parts.any fun other => other != it && (it.variables.any other.has || other.variables.isEmpty
+        || (general.reached #[] it).any (general.reached #[] other).contains) then
+      if general.conclusion matches .or .. || (← readThe Lab).worlds.size == 1 then continue
     if kept.covers general || general != law && given.yields general 1 then continue
     if (mirrors signature kept general).any fun it => kept.covers it || given.yields it 1 then continue
     let isInversion := given.byInversion signature general
@@ -129,7 +147,8 @@ def select (given : Known) (found : Array Clause) : MineM (Array Choice) := do
       || law.premises.isEmpty && (law.conclusion matches .ex _ (.and ..))
     let builders := terms.countP fun it => !it.arguments.isEmpty && signature[it].result != .prop
     -- Progress and canonical forms are long for what they say.
-    let isTelling := (general.conclusion matches .or ..) && (topic signature law).size > 1 && !terms.any fun it =>
+    let isTelling := (general.conclusion matches .or ..) && !general.premises.isEmpty
+      && (Clause.disjuncts general.conclusion).all (fun it => it.isEq || (signature.written it).size == 1 || it matches .ex ..) && (topic signature law).size > 1 && !terms.any fun it =>
       it.isEq && it.arguments.all (·.isVar) || !it.isVar && it.head ≥ Term.connectives && general.premises.any (·.head == it.head)
         && general.conclusion.any (·.head == it.head)
     let isBuilt (it : Term) := it.arguments.any fun part => signature.isConstructor part && signature[part].level > 0 && !part.arguments.isEmpty
@@ -143,7 +162,8 @@ def select (given : Known) (found : Array Clause) : MineM (Array Choice) := do
     kept := kept.add law
     if isClosed || isLibrary || isRestated then continue
     let cost := grammar.weight general + penalty + 2 * isInversion.toNat
-      + (if isContrived then 3 else 0) - (if builders == 0 && isTelling then 3 + penalty else 0)
+      + (if isContrived then 3 else 0) + (if !isTelling && (general.conclusion matches .or _ (.ex ..)) then 4 else 0)
+      - (if builders == 0 && isTelling then 3 + penalty else 0)
     let halves := if law == general then #[] else
       (law.halves.map (·.renumbered)).filter fun it => !given.yields it 1 && !given.byInversion signature it
     chosen := chosen.push { law, cost, isCorollary := steps.isSome && !isTelling, halves }
@@ -172,10 +192,11 @@ def mine (given : Known) (effort forEquations : Nat) (cancel : Option IO.CancelT
     allow share
     search
   ReaderT.run (r := ((← signature).grammar, harvest, cancel)) do
+    findStandIns
     phase forEquations equations
     phase (effort / 20) facts
     phase (effort / 8) derivable
-    phase (effort / 10) congruences
+    phase (effort / 10) (do inversions; thinning; congruences)
     phase (start + effort * 5 / 6 - (← IO.getNumHeartbeats) |>.max (effort / 3)) (implications (effort / 700))
     allow (effort / 2)
     select given (← harvest.get).found

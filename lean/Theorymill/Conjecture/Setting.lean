@@ -29,7 +29,7 @@ def parameterCount (type : Expr) : MetaM Nat :=
         unless isLate && (← Eval.isDecision domain) do count := index + 1
       else if count == index then
         if domain.isSort && !domain.isProp then (count, types) := (index + 1, types.push binder)
-        else if !hasSubject && (← isSubject types domain) then (count, hasSubject) := (index + 1, true)
+        else if !(hasSubject && domain.isForall) && (← isSubject types domain) then (count, hasSubject) := (index + 1, true)
     return count
 
 /-- `e`, and if it is a structure all that it holds. -/
@@ -57,11 +57,27 @@ partial def fill (things : Array Expr) (e type : Expr) : MetaM (Array (Expr × E
     unless found.isEmpty && info.isInstImplicit do return found
     let .some thing ← trySynthInstance domain | return #[]
     go left (e.app thing) (body.instantiate1 thing) open_
-  return ((← withoutModifyingState (go (← parameterCount type) e type #[])).filter (!·.2.hasMVar)).take 3
+  return ((← withoutModifyingState (go (← parameterCount type) e type #[])).filter (!·.2.hasMVar)).take 4
 
 def uses (things : Array Expr) (name : Name) : MetaM (Array (Expr × Expr)) := do
   let constant ← mkConstWithFreshMVarLevels name
   fill things constant (← inferType constant)
+
+/-- Whether this is a record of functions over the types among `binders`, and no class. -/
+def isSystem (binders : Array Expr) (type : Expr) : MetaM Bool :=
+  pure (!type.isForall) <&&> (·.isNone) <$> isClass? type <&&> notM (isProp type) <&&> do
+    isSubject (← binders.filterM fun it => return (← inferType it).isSort) type
+
+/-- The systems that the theory's definitions make of all the systems among `binders`, such as the
+product of two automata. -/
+def derivedSystems (own : Array ConstantInfo) (binders : Array Expr) : MetaM (Array Expr) := do
+  let systems ← binders.filterM fun it => do isSystem binders (← inferType it)
+  if systems.isEmpty then return #[]
+  (own.filter (· matches .defnInfo _)).filterMapM fun info => do
+    if (← getEnv).isProjectionFn info.name then return none
+    (← uses binders info.name).findSomeM? fun (e, type) => do
+      let isNew := e.getAppArgs.filter systems.contains == systems && (← isSystem binders type)
+      return if isNew then some e else none
 
 def enter (setting : Expr) (action : (binders things : Array Expr) → MetaM α) : MetaM α :=
   forallTelescope setting fun binders _ => do action binders (← binders.flatMapM (contents ·))

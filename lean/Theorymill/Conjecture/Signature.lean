@@ -21,6 +21,7 @@ structure Family where
   function : Expr := .sort .zero
   indices : Array Term := #[]
   domain : Domain := .shape 0
+  isFunction := false
   deriving Inhabited
 
 inductive Kind where
@@ -43,9 +44,15 @@ structure Symbol where
   level : Nat := 0
   /-- Whether laws are built from it. The others only occur in definitions. -/
   explored := false
+  /-- Whether it speaks of a system that is made of others, which is one more word to say. -/
+  isDerived := false
   /-- Its function in the program, over the parameters and the arguments. -/
   code : Nat := 0
   deriving Inhabited
+
+/-- The library's functions that only serve to say what something equals. -/
+def describers : List Name := [``List.reverse, ``List.tail, ``List.head?, ``List.getLast?, ``List.dropLast, ``List.take,
+  ``List.drop, ``List.replicate, ``List.erase, ``List.count, ``List.sum, ``GetElem?.getElem?]
 
 structure Signature where
   /-- The binders of the setting, and those of them whose values a model gives. -/
@@ -79,6 +86,8 @@ def written (signature : Signature) (term : Term) : Array Term :=
 /-- The subterms that are written, once for each occurrence. -/
 partial def occurrences (signature : Signature) (found : Array Term) (term : Term) : Array Term :=
   (signature.written term).foldl signature.occurrences (found.push term)
+
+def isFunction (signature : Signature) (type : Term) : Bool := signature.sorts[type.head]!.isFunction
 
 def isConstructor (signature : Signature) (term : Term) : Bool := signature[term].kind == .constructor
 
@@ -152,6 +161,7 @@ private partial def split (e : Expr) (next : (function : Expr) → (values : Arr
     | argument :: rest => do
       let .forallE name domain _ info ← whnf (← inferType function) | throwError "it is no function"
       if binders.contains argument || info.isInstImplicit || argument.isRawNatLit
+          || argument.isLambda && !info.isExplicit
           || (← Eval.isKind domain <||> isProp domain <||> isSetting argument domain) then
         go (function.app argument) variables values rest
       else withLocalDeclD name domain fun x => go (function.app x) (variables.push x) (values.push argument) rest
@@ -160,7 +170,10 @@ where
   isSetting (argument domain : Expr) : ReadM Bool := do
     return (← get).binders.any (argument.containsFVar ·.fvarId!) && domain.getAppFn.isConst
       && isStructure (← getEnv) domain.getAppFn.constName! && !(← Eval.closed domain).hasFVar
-      && argument.getAppFn.isConst && (← getEnv).isProjectionFn argument.getAppFn.constName!
+      && argument.getAppFn.isConst && !(← isConstructorApp argument)
+      && ((← getEnv).isProjectionFn argument.getAppFn.constName! || argument.getAppArgs.all (← get).binders.contains)
+
+private def isProjection (e : Expr) : MetaM Bool := return (← getEnv).isProjectionFn e.getAppFn.constName
 
 private def same (a b : Expr) : MetaM Bool := withNewMCtxDepth <| withReducibleAndInstances (isDefEq a b)
 
@@ -176,20 +189,24 @@ partial def readType (variables : Array Expr) (type : Expr) : ReadM Term := do
   if type.isProp then return .prop
   let enter (function : Expr) (values : Array Expr) : ReadM Term := do
     let arguments ← values.mapM (readTerm variables)
-    if let some old ← (← get).sorts.findIdxM? (same ·.function function) then return .app old arguments
+    -- A function type that has a name, such as a store, is not to be mixed with others like it.
+    let isOld (it : Family) := pure (it.function.isForall == function.isForall) <&&> same it.function function
+    if let some old ← (← get).sorts.findIdxM? (isOld ·) then return .app old arguments
     lambdaBoundedTelescope function values.size fun xs body => do
       if ← Eval.isKind body <||> isProp body then throwError "it is no sort"
       let indices ← xs.mapM fun x => do readType xs (← inferType x)
       let domain ← domainOf ((← get).parameters ++ xs) body
-      modifyGet fun it =>
-        (.app it.sorts.size arguments, { it with sorts := it.sorts.push { function, indices, domain } })
+      let family := { function, indices, domain, isFunction := (← whnf body).isForall }
+      modifyGet fun it => (.app it.sorts.size arguments, { it with sorts := it.sorts.push family })
   if type.isForall && !variables.any (type.containsFVar ·.fvarId!) then enter type #[]
   else if type.isForall then throwError "it is a dependent function" else split type enter
 
 /-- The symbol for a function of its first `arity` arguments. -/
 partial def symbolOf (function : Expr) (arity : Nat) : ReadM Nat := do
-  if let some old ← (← get).symbols.findIdxM? fun it =>
-    pure (it.arguments.size == arity) <&&> same it.function function then return old
+  let isOld (it : Symbol) := pure (it.arguments.size == arity
+    && (it.name != `apply || it.function.bindingDomain!.isForall == function.bindingDomain!.isForall))
+      <&&> same it.function function
+  if let some old ← (← get).symbols.findIdxM? (isOld ·) then return old
   lambdaBoundedTelescope function arity fun xs body => do
     let arguments ← xs.mapM fun x => do readType xs (← inferType x)
     let result ← readType xs (← inferType body)
@@ -230,7 +247,8 @@ partial def readTerm (variables : Array Expr) (e : Expr) : ReadM Term := withInc
   | Nat.zero => inner (mkNatLit 0)
   | Exists _ _ => throwError "it has a binder"
   | _ =>
-    if e.isApp && variables.contains e.getAppFn then
+    let arity := (e.getAppFn.constName?.bind (← getEnv).find?).map (·.type.getForallArity)
+    if e.isApp && variables.contains e.getAppFn || arity.any (· < e.getAppNumArgs) && !(← isProjection e) then
       let call ← withLocalDeclD `f (← inferType e.appFn!) fun f => do
         withLocalDeclD `x (← inferType e.appArg!) fun x => mkLambdaFVars #[f, x] (f.app x)
       return .app (← symbolOf call 2) #[← inner e.appFn!, ← inner e.appArg!]

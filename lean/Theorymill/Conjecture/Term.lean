@@ -173,6 +173,7 @@ partial def halves (clause : Clause) : Array Clause :=
   let given (a b : Term) := (disjuncts a).flatMap fun it =>
     halves { clause with premises := clause.premises ++ conjuncts it, conclusion := b }
   match clause.conclusion with
+  | .iff a (.not b) => #[{ clause with premises := clause.premises.push a, conclusion := .not b }, { clause with conclusion := .or a b }]
   | .iff a b => given a b ++ given b a
   | .and a b => halves { clause with conclusion := a } ++ halves { clause with conclusion := b }
   | _ => #[clause]

@@ -18,6 +18,9 @@ structure Lab where
   worlds : Array World
   /-- For each symbol, whether a rule of it has a premise that must be guessed, as in transitivity. -/
   endless : Array Bool
+  /-- For a relation whose search does not end: a predicate that it implies, and whether the converse
+  seems to hold too. -/
+  standIns : IO.Ref (Array (Option (Nat × Bool)))
   machines : Array (IO.Ref Machine)
   values : IO.Ref (Array Value)
   numbers : IO.Ref (Std.HashMap Value Nat)
@@ -26,6 +29,8 @@ structure Lab where
   solutions : IO.Ref (Std.HashMap Nat (Array (Array Nat)))
   samples : IO.Ref (Std.HashMap Nat (Array Nat × Bool))
   seed : IO.Ref UInt64
+  /-- The heartbeat after which nothing passes a test. -/
+  closing : IO.Ref Nat
 
 abbrev LabM := ReaderT Lab IO
 
@@ -33,11 +38,15 @@ def Lab.new (signature : Signature) (worlds : Array World) : IO Lab := return {
   signature, worlds, machines := ← worlds.mapM fun _ => IO.mkRef {}
   endless := (Array.range signature.symbols.size).map fun head => signature.rules.any fun rule =>
     rule.conclusion.head == head && rule.premises.any fun it => it.head == head && !it.variables.all rule.conclusion.has
+  standIns := ← IO.mkRef (signature.symbols.map fun _ => none)
   values := ← IO.mkRef #[.erased, .ofBool false, .ofBool true]
   numbers := ← IO.mkRef (.ofList [(.ofBool false, 1), (.ofBool true, 2)])
-  calls := ← IO.mkRef {}, solutions := ← IO.mkRef {}, samples := ← IO.mkRef {}, seed := ← IO.mkRef 7 }
+  calls := ← IO.mkRef {}, solutions := ← IO.mkRef {}, samples := ← IO.mkRef {}, seed := ← IO.mkRef 7
+  closing := ← IO.mkRef (2 ^ 62) }
 
 @[inline] def signature : LabM Signature := return (← read).signature
+
+def isClosing : LabM Bool := return (← IO.getNumHeartbeats) > (← (← read).closing.get)
 
 @[inline] def roll (action : RandomM α) : LabM α := do (← read).seed.modifyGet action.run
 
@@ -57,6 +66,13 @@ private def number (value : Value) : LabM Nat := do
   let found ← lab.values.modifyGet fun all => (all.size, all.push value)
   lab.numbers.modify (·.insert value found)
   return found
+
+private def isTiny (size : Nat) (value : Value) : Bool := value matches .table .. || value.size ≤ size
+
+/-- Whether a true claim should be found so in this row: its derivation cannot be long. -/
+private def isEasy (row : Row) (claim : Term) : LabM Bool := do
+  let values ← (← read).values.get
+  return claim.size ≤ 6 + claim.variables.size && claim.variables.all (isTiny 3 values[row.values.getD · 0]!)
 
 /-- What code reads: the parameters, then these values. -/
 private def envOf (world : Nat) (numbers : Array Nat) : LabM (Array Value) := do
@@ -117,9 +133,12 @@ partial def eval (types : Array Term) (row : Row) (term : Term) : LabM Nat := do
   if head ≥ Term.connectives then
     let numbers ← arguments.mapM (eval types row)
     if numbers.contains 0 then return 0
+    if let some (other, isSame) := (← lab.standIns.get)[head]! then
+      let truth ← eval types row (.app other arguments)
+      if truth == 1 || truth == 2 && isSame then return truth
     return ← cached lab.calls (mixed (mixHash (hash head) (hash row.world)) numbers) do
       let env ← envOf row.world numbers
-      let fuel := if lab.endless[head]! then 160 else if lab.signature[term].kind == .inductive then 700 else 3000
+      let fuel := if lab.endless[head]! then (if env.all (isTiny 5) then 500 else 160) else if lab.signature[term].kind == .inductive then 700 else 3000
       (← inWorld row.world fuel (enter 0 lab.signature.symbols[head]!.code env)).elim (pure 0) number
   if head == 5 then return 1
   if head == 6 then return ← witnessed types row term
@@ -194,6 +213,9 @@ end
 /-- A part of `value`, or `value` rearranged or inside something else. Laws with several values of one
 type are often refuted only by values that resemble each other. -/
 private def related (program : Program) (shape : Nat) (value : Value) : RandomM Value := do
+  if let (.function _ range, .table keys results) := (program.shapes[shape]!, value) then
+    let some result ← (random program range 1).run | return value
+    return .table keys (results.setIfInBounds (← below 3) result)
   let (.data constructors, .con index parts) := (program.shapes[shape]!, value) | return value
   let inner (index : Nat) := (constructors[index]!.fields.zipIdx.filter (·.1.1 == shape)).map (·.2)
   match ← below 4, ← pick (inner index), ← (random program shape 1).run with
@@ -205,32 +227,48 @@ private def related (program : Program) (shape : Nat) (value : Value) : RandomM 
   | _, _, _ => return value
 
 /-- `row` with random values for `wanted`. A type may have none. -/
-def draw (types : Array Term) (row : Row) (wanted : Array Nat) : LabM Row := do
+def draw (types : Array Term) (row : Row) (wanted : Array Nat) (small := false) : LabM Row := do
   if wanted.isEmpty then return row
   -- Special cases meet only among the very smallest values.
-  let isTiny := (← roll (below 4)) == 0
+  let isLeast := (← roll (below 4)) == 0
   wanted.foldlM (init := row) fun row index => do
     let (lab, type) := (← read, types[index]!)
     let (values, complete) ← samples types row type
     let most := #[6, 20, 60, 400][← roll (below 4)]!
-    let most := if isTiny then 4 else most
+    let most := if isLeast then 4 else if small then min most 10 else most
     let mut chosen := values.getD (← roll (below (if complete then values.size else min most values.size))) 0
     if let (false, .shape shape, 0) := (complete, lab.signature.sorts[type.head]!.domain, ← roll (below 3)) then
       if let some like ← roll (pick ((row.values.zip types).filter fun it => it.1 != 0 && it.2 == type)) then
         chosen ← number (← roll (related lab.worlds[row.world]!.program shape (← lab.values.get)[like.1]!))
     return { row with values := row.values.set! index chosen }
 
+/-- What examples may have in common: a value, the size of a term, or two values that are the same.
+Each comes with the part of all examples that may have it, lest the trivial ones crowd out the others. -/
+private def traitsOf (types : Array Term) (numbers : Array Nat) : LabM (Array ((Nat × Nat × Nat) × Nat)) := do
+  let lab ← read
+  let values ← lab.values.get
+  return numbers.zipIdx.flatMap fun (number, index) =>
+    let isTerm := lab.worlds.size == 1 && match lab.signature.sorts[types[index]!.head]!.domain with
+      | .shape shape => lab.worlds[0]!.program.shapes[shape]! matches .data _ && !lab.worlds[0]!.program.samples[shape]!.2
+      | _ => false
+    let twins := (Array.range index).filter fun other => numbers[other]! == number && types[other]! == types[index]!
+    #[if isTerm && values[number]!.size < 7 then ((1, index, values[number]!.size), 4) else ((0, index, number), 2)]
+      ++ if lab.worlds.size == 1 then twins.map fun other => ((2, index, other), 3) else #[]
+
 /-- Values for `wanted` with which `atom` holds, the small ones first. -/
 private partial def solutions (types : Array Term) (row : Row) (atom : Term) (form : UInt64) (all wanted : Array Nat) :
     LabM (Array (Array Nat)) := do
   let lab ← read
+  if let some (other, true) := (← lab.standIns.get).getD atom.head none then
+    if lab.signature[atom].arguments.any lab.signature.isFunction then
+      return ← solutions types row (.app other atom.arguments) (mixHash form 1) all wanted
   cached lab.solutions (mixed (mixHash form (hash row.world)) (all.map (row.values[·]!))) do
     let chosen (row : Row) := wanted.map (row.values[·]!)
     if let some rows ← everyRow types row wanted.toList then
       return (← rows.filterM fun it => return (← eval types it atom) == 2).map chosen
     let isFree := wanted.size == all.size
     let tries := if !isFree then 6 else if lab.worlds.size > 1 then 16 else 2400
-    let hasRules := if atom.isEq then atom.arguments.any (·.isVar)
+    let hasRules := if atom matches .not _ then false else if atom.isEq then atom.arguments.any (·.isVar)
       else lab.signature[atom].function.getLambdaBody.getAppArgs.back? != some (toExpr true)
     let isRuled := lab.signature[atom].kind == .inductive && !lab.signature[atom].implied.contains true
     let isGeneral := isFree && atom.arguments == all.map .var
@@ -255,7 +293,7 @@ private partial def solutions (types : Array Term) (row : Row) (atom : Term) (fo
         found := found ++ (← solved types row same wanted (some 1)).getD #[]
     let limit := (← IO.getNumHeartbeats) + if isGeneral && lab.worlds.size == 1 then 2500000 else if isFree then 300000 else 10000
     let mut seen : Std.HashSet (Array Nat) := .ofArray found
-    let mut counts : Std.HashMap (Nat × Nat) Nat := {}
+    let mut counts : Std.HashMap (Nat × Nat × Nat) Nat := {}
     for round in [0:tries] do
       if found.size ≥ 200 || (← IO.getNumHeartbeats) > limit then break
       let mut trial ← draw types row wanted
@@ -263,7 +301,7 @@ private partial def solutions (types : Array Term) (row : Row) (atom : Term) (fo
       if let (some near, true) := (← roll (pick found), isFree && round % 3 == 2 && types.all (·.arguments.isEmpty)) then
         trial := { row with values := (wanted.zip near).foldl (fun all it => all.set! it.1 it.2) row.values }
         trial ← draw types trial (← roll (pick wanted)).toArray
-      let isTested := undecided < 4 && (lab.signature[atom].kind != .inductive || round % 3 > 0)
+      let isTested := undecided < 4 + round / 5 && (lab.signature[atom].kind != .inductive || round % 3 > 0)
       let truth ← if isTested then eval types trial atom else pure 1
       undecided := undecided + (truth == 0).toNat
       let mut more := if truth == 2 then #[chosen trial] else #[]
@@ -271,15 +309,16 @@ private partial def solutions (types : Array Term) (row : Row) (atom : Term) (fo
         let size := if isFree then round / 3 % 3 + min 2 (round / 45) else 2
         more := (← solved types row (codeOf lab · atom) wanted size).getD #[]
       for values in more do
-        -- No one value, such as the empty word, may crowd out the others.
-        if seen.contains values || values.zipIdx.any (counts.getD · 0 > 20 + found.size / 2) then continue
+        let traits ← traitsOf (wanted.map (types[·]!)) values
+        if seen.contains values || isFree && traits.any fun (it, part) => counts.getD it 0 > 12 + found.size / part then continue
         (found, seen) := (found.push values, seen.insert values)
-        counts := values.zipIdx.foldl (fun counts it => counts.insert it (counts.getD it 0 + 1)) counts
+        counts := traits.foldl (fun counts (it, _) => counts.insert it (counts.getD it 0 + 1)) counts
     let values ← lab.values.get
     return ((found.map fun it => (it.foldl (· + values[·]!.size) 0, it)).qsort (·.1 < ·.1)).map (·.2)
 
 /-- One try at a row in which the premises hold. `lead` is the premise that is met first. -/
-private def rowFor (clause : Clause) (atoms : Array (Term × Array Nat × UInt64)) (world lead : Nat) : LabM (Option Row) := do
+private def rowFor (clause : Clause) (atoms : Array (Term × Array Nat × UInt64)) (world lead : Nat)
+    (small : Bool) : LabM (Option Row) := do
   let mut row : Row := { world, values := clause.types.map fun _ => 0 }
   let mut left := atoms
   let mut next := lead % left.size
@@ -292,16 +331,22 @@ private def rowFor (clause : Clause) (atoms : Array (Term × Array Nat × UInt64
       let options ← solutions clause.types row atom form all wanted
       -- The smallest examples are the likeliest exceptions.
       let most := #[5, 16, 1000, 1000][← roll (below 4)]!
-      let most := if (← read).worlds.size > 1 then options.size else most
+      let most := if (← read).worlds.size > 1 then options.size else if small then min most 40 else most
       let some values := options[← roll (below (min most options.size))]? | return none
       row := { row with values := (wanted.zip values).foldl (fun all it => all.set! it.1 it.2) row.values }
     left := left.eraseIdxIfInBounds next
     let known (it : Term × Array Nat × UInt64) := 1 + 8 * it.2.1.countP (row.values[·]! != 0) / max it.2.1.size 1
     next := (left.zipIdx.foldl (fun best it => if known it.1 > best.1 then (known it.1, it.2) else best) (0, 0)).2
-  draw clause.types row ((Array.range clause.types.size).filter (row.values[·]! == 0))
+  draw clause.types row ((Array.range clause.types.size).filter (row.values[·]! == 0)) small
 
-/-- The heartbeats after which a test makes do with the examples that it has seen. -/
-private def patience (clause : Clause) : Nat := if clause.types.isEmpty then 25000000 else 300000
+/-- The heartbeats after which a test makes do with the examples that it has seen. A short law gets
+more: there are few, and a false one would hide much. -/
+private def patience (clause : Clause) : Nat :=
+  if clause.types.isEmpty then 25000000 else
+  match clause.parts.foldl (fun sum it => sum + it.subterms.countP fun part => part.head ≥ Term.connectives) 0 with
+  | 0 | 1 => 2000000
+  | 2 => 500000
+  | _ => 300000
 
 /-- Visits up to `count` distinct rows for the premises, until `visit` gives false. -/
 @[specialize] def eachRow (clause : Clause) (count : Nat) (visit : Row → LabM Bool) : LabM Nat := do
@@ -314,13 +359,18 @@ private def patience (clause : Clause) : Nat := if clause.types.isEmpty then 250
   -- Without axioms the worlds are alike, and only a claim about a whole world needs them all.
   let worlds := if clause.types.isEmpty || (← read).signature.symbols.any (fun it => it.kind == .given && it.level > 1)
     then worlds else min worlds 200
+  let mut small := false
   for round in [0:if clause.types.isEmpty then worlds else 60 + 2 * count + min worlds 200] do
+    if ← isClosing then break
     let before ← IO.getNumHeartbeats
-    let row? ← rowFor clause atoms (round % worlds) (← roll (below 60))
+    let row? ← rowFor clause atoms (round % worlds) (← roll (below 60)) small
     -- The examples of an atom are made once for all tests.
     let cost := (← IO.getNumHeartbeats) - before
     if cost > 100000 then limit := limit + cost
-    if before > limit && (seen.size ≥ 10 || round > 60) then break
+    if before > limit && (seen.size ≥ 10 || round > 60) then
+      -- Where tests are dear, many small examples tell more than a few large ones.
+      if small || worlds > 1 then break
+      (small, limit) := (true, before + patience clause)
     let some row := row? | continue
     if seen.contains row then continue
     seen := seen.insert row
@@ -334,34 +384,67 @@ def rowsFor (clause : Clause) (count : Nat) : LabM (Array Row) := do
 
 def thorough := 240
 
+/-- On how many examples a claim may have no value. A search for a witness that does not end mostly
+means that there is none. -/
+private def tolerance (claim : Term) (passed : Nat) : Nat :=
+  if claim.any (· matches .ex ..) then (passed + 8) / 12 else 1 + passed / 3
+
 /-- Whether `claim` is true in the rows, but for a few in which it has no value. -/
 def holdsIn (types : Array Term) (rows : Array Row) (claim : Term) : LabM Bool := do
   let mut (passed, undecided) := (0, 0)
   let lenient := types.any (!·.arguments.isEmpty)
-  let limit := (← IO.getNumHeartbeats) + patience { types := if claim.variables.isEmpty then #[] else types }
+  let limit := (← IO.getNumHeartbeats) + patience { types := if claim.variables.isEmpty then #[] else types, conclusion := claim }
   for row in rows do
+    if ← isClosing then return false
     if passed ≥ 24 && (← IO.getNumHeartbeats) > limit then break
     match ← eval types row claim with
     | 1 => return false
     | 2 => passed := passed + 1
     | _ =>
       undecided := undecided + 1
-      if !lenient && undecided > 1 + passed / 3 then return false
+      if !lenient && (undecided > tolerance claim passed || (← isEasy row claim)) then return false
   return passed > 0
 
 /-- Whether the clause passes a thorough test. One that denies its premises must have no example. -/
 def holds (clause : Clause) : LabM Bool :=
-  clause.halves.allM fun clause => do
+  (clause.halves.allM · <&&> notM isClosing) fun clause => do
     let isDenial := (clause.conclusion matches .not _) || clause.conclusion == .absurd
     if isDenial then return (← eachRow clause.positive thorough fun _ => pure false) == 0
     let tally ← IO.mkRef (0, 0, false)
     let lenient := clause.types.any (!·.arguments.isEmpty)
     discard <| eachRow clause thorough fun row => do
       let truth ← eval clause.types row clause.conclusion
+      let isMissed ← pure (truth == 0) <&&> isEasy row clause.conclusion
       tally.modifyGet fun (passed, undecided, _) =>
-        let fails := truth == 1 || !lenient && undecided > 1 + passed / 3
+        let fails := truth == 1 || !lenient && (isMissed || undecided > tolerance clause.conclusion passed)
         (!fails, passed + (truth == 2).toNat, undecided + (truth == 0).toNat, fails)
     let (passed, _, fails) ← tally.get
     return !fails && passed > 0
+
+/-- Finds what can answer for each relation whose search often does not end, as the semantics does for
+a calculus, or an algorithm for declarative rules. -/
+def findStandIns : LabM Unit := do
+  let lab ← read
+  let symbols := lab.signature.symbols.zipIdx.filter fun (it, _) => it.level > 0 && it.result == .prop
+  let truths (head : Nat) (premises : Array Term) : LabM (Array Nat) := do
+    let pattern := lab.signature.pattern head
+    (← rowsFor { pattern with premises } 24).mapM (eval pattern.types · pattern.conclusion)
+  for (symbol, head) in symbols do
+    let others := symbols.filter fun (it, other) => other != head && it.arguments == symbol.arguments && !lab.endless[other]!
+    -- Rules about functions fit only the very functions that they name, so few derivations are found.
+    let isHigher := symbol.arguments.any fun it => lab.signature.isFunction it
+      && match lab.signature.sorts[it.head]!.domain with
+        | .shape shape => if let .function domain _ := lab.worlds[0]!.program.shapes[shape]!
+          then lab.worlds[0]!.program.shapes[domain]!.isFunction else false
+        | _ => false
+    if symbol.kind != .inductive || others.isEmpty || !isHigher && (← truths head #[]).count 0 < 3 then continue
+    for (_, other) in others do
+      let (own, wider) := (lab.signature.pattern head, lab.signature.pattern other)
+      unless (← truths other #[]).count 1 > 2 && (← holds { wider with premises := #[own.conclusion] }) do continue
+      let found ← truths head #[wider.conclusion]
+      let isSame := isHigher || !found.contains 1 && 3 * found.count 2 > found.size
+      lab.standIns.modify (·.set! head (some (other, isSame)))
+      lab.solutions.set {}
+      if isSame then break
 
 end Theorymill.Conjecture

@@ -83,6 +83,10 @@ structure Function where
   isInductive := false
   /-- Whether it gives a proposition, which the solver may then enter. -/
   isClaim := false
+  /-- The lists of which its rules only ask what is in them. As sets, they let a search end. -/
+  sets : Array Nat := #[]
+  /-- Whether it is `List.Mem`, which is too common to be left to its rules. -/
+  isMember := false
   /-- Answers in place of rules with which a search would not end. -/
   oracle : Option (Array Value → Bool) := none
   deriving Inhabited
@@ -103,6 +107,8 @@ inductive Shape where
   /-- None can be made, or only by the rules of a family. -/
   | opaque
   deriving Inhabited
+
+def Shape.isFunction (shape : Shape) : Bool := shape matches .function ..
 
 structure Program where
   functions : Array Function := #[]

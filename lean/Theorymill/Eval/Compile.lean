@@ -122,6 +122,29 @@ def supplied? (type : Expr) : M (Option Expr) := do
   let type := (← unfoldDefinition? type).getD type
   return if type.getAppFn.isProj || type.getAppFn.isFVar then some type else none
 
+/-- Whether each rule only looks into the list at `index`, or passes it on with more in front. -/
+private def isSet (info : InductiveVal) (index : Nat) : MetaM Bool := info.ctors.allM fun name => do
+  forallTelescope (← getConstInfo name).type fun fields result => do
+    let list := result.getArg! index
+    let rec tail : Expr → Expr
+      | mkApp3 (.const ``List.cons _) _ _ rest => tail rest
+      | other => other
+    let elsewhere (atom : Expr) := (atom.getAppArgs.eraseIdxIfInBounds index).any (·.containsFVar list.fvarId!)
+    pure (list.isFVar && !elsewhere result) <&&> (return (← whnfR (← inferType list)).isAppOf ``List)
+      <&&> fields.allM fun field => do
+        let premise ← inferType field
+        return !premise.containsFVar list.fvarId! || premise.isAppOfArity ``Membership.mem 5
+          || premise.isAppOf info.name && tail (premise.getArg! index) == list && !elsewhere premise
+
+/-- Those with premises that must be guessed, as in transitivity, come last. -/
+private def rulesOf (info : InductiveVal) : MetaM (Array Name) := do
+  let (guessing, others) ← info.ctors.toArray.foldlM (init := (#[], #[])) fun (guessing, others) name => do
+    let guesses ← forallTelescope (← getConstInfo name).type fun fields result =>
+      pure (result.getAppArgs.all (·.isFVar)) <&&> fields.anyM fun it =>
+        pure (!result.containsFVar it.fvarId!) <&&> notM (isProof it)
+    return if guesses then (guessing.push name, others) else (guessing, others.push name)
+  return others ++ guessing
+
 mutual
 
 partial def compile (slots : Slots) (e : Expr) (depth := 0) : M Code := do
@@ -139,7 +162,9 @@ partial def compile (slots : Slots) (e : Expr) (depth := 0) : M Code := do
   if ← isProp type <||> isKind type <||> isDecision type then return .value .erased
   match e with
   | .lam .. => lambda slots e depth
-  | .forallE .. => forallTelescope e fun xs body =>
+  | .forallE .. => forallTelescope e fun xs body => do
+      -- Each side of an equivalence can then give values to the other.
+      let body ← body.iff?.elim (pure body) fun (a, b) => return mkAnd (← mkArrow a b) (← mkArrow b a)
       Code.not <$> exist slots xs.toList (Code.negated <$> compile · body (depth + 1))
   | .proj _ index of => .field index <$> inner of
   | _ =>
@@ -191,8 +216,10 @@ partial def kept (slots : Slots) (e : Expr) (depth := 0) : M Code := do
   let .forallE _ domain range _ ← whnf (← inferType e) | return code
   if range.hasLooseBVars || (← whnf range).isForall then return code
   let shape ← shapeOf domain
-  if shape == 0 then return code
-  return .tabulate (keysOf (← (← read).program.get) shape) code
+  let program ← (← read).program.get
+  -- The samples of a compound type are too few to hold all that it may be applied to.
+  unless program.samples[shape]!.2 || program.shapes[shape]! matches .nat | .literals .. do return code
+  return .tabulate (keysOf program shape) code
 
 /-- What it takes to be a value of the type of `x`, where its shape does not say. -/
 partial def condition (slots : Slots) (x : Expr) : M (Option Code) := do
@@ -231,7 +258,8 @@ partial def callOf (slots : Slots) (head : Expr) (arguments : Array Expr) (blank
   let (fixed, key) ← static head arguments
   let dynamic := ((arguments.zip fixed).filter (·.2.isNone)).map (·.1) ++ last.toArray
   let function ← (← (← read).program.get).compiled[key]?.getDM do
-    let function ← declare { blank with arity := dynamic.size } key
+    let sets := blank.sets.map fun index => (fixed.take index).countP (·.isNone)
+    let function ← declare { blank with arity := dynamic.size, sets } key
     define function (← specialized (← inferType head) fixed.toList body)
     return function
   return .call function (← dynamic.mapM fun it => if blank.isInductive then kept slots it else compile slots it)
@@ -239,13 +267,14 @@ partial def callOf (slots : Slots) (head : Expr) (arguments : Array Expr) (blank
 /-- An inductive relation holds if one of its rules gives it. A family of types is a relation
 between its indices and its `member`. -/
 partial def relation (slots : Slots) (info : InductiveVal) (levels : List Level)
-    (arguments : Array Expr) (member : Option Expr) : M Code :=
+    (arguments : Array Expr) (member : Option Expr) : M Code := do
   let head := Expr.const info.name levels
-  let blank : Function := { arity := 0, isInductive := true, isClaim := true }
+  let sets ← (Array.range' info.numParams info.numIndices).filterM (isSet info ·)
+  let blank : Function := { arity := 0, isInductive := true, isClaim := true, sets, isMember := info.name == ``List.Mem }
   callOf slots head arguments blank (last := member) fun all slots =>
     withLocalDeclD `member (mkAppN head all) fun self => do
       let slots := if member.isSome then slots.push self else slots
-      .any <$> info.ctors.toArray.mapM fun name => do
+      .any <$> (← rulesOf info).mapM fun name => do
         let rule := mkAppN (.const name levels) (all.take info.numParams)
         forallTelescope (← inferType rule) fun fields result =>
           exist slots fields.toList (fun _ => pure (.all [])) fun slots => do

@@ -45,6 +45,13 @@ namespace RunM
 def draw (action : RandomM α) : RunM α := do
   (← read).2.modifyGet fun it => let (found, seed) := action.run it.seed; (found, { it with seed })
 
+/-- `none` if `action` has no answer within so much of the fuel. -/
+def limited (fuel : Nat) (action : RunM α) : RunM (Option α) := do
+  let spare ← (← read).2.modifyGet fun it => (it.fuel - fuel, { it with fuel := min it.fuel fuel })
+  let found ← tryCatch (some <$> action) fun _ => pure none
+  update fun it => { it with fuel := it.fuel + spare }
+  return found
+
 end RunM
 
 open RunM
@@ -112,6 +119,9 @@ end Store
 private def onto (items : List Value) (tail : Value := .con 0 #[]) : Value :=
   items.foldr (.con 1 #[·, ·]) tail
 
+private def asSet (list : Value) : Value :=
+  (Store.spine? {} list).elim list fun items => onto (items.eraseDups.mergeSort (hash · ≤ hash ·))
+
 def Delayed.inputs : Delayed → Array Value
   | .result code env _ => (code.slots env.size #[]).map (env[·]!)
   | .append left right _ => #[left, right]
@@ -161,6 +171,13 @@ private def remember (complete : Bool) : RunM Unit := do
     | none => failed := true
   if failed then throw () else return false
 
+/-- The list in which `claim` first wants the variable `slot` to be, and what else it asks. -/
+private partial def memberOf (functions : Array Function) (slot : Nat) : Code → Option (Code × List Code)
+  | .all (first :: rest) => (memberOf functions slot first).map fun (list, more) => (list, more ++ rest)
+  | .call function #[.slot index, list] =>
+    if functions[function]!.isMember && index == slot && (list matches .slot _) && !(list.slots (slot + 1) #[]).contains slot then some (list, []) else none
+  | _ => none
+
 mutual
 
 partial def run (stack : Nat) (env : Array Value) : Code → RunM Value
@@ -192,18 +209,41 @@ partial def run (stack : Nat) (env : Array Value) : Code → RunM Value
     let function ← run stack env function
     .table keys.pop <$> keys.mapM (apply stack function)
   | claim@(.some shape body) => do
-    let { samples, isFinite, .. } ← program
+    let { samples, isFinite, shapes, functions, .. } ← program
+    if let some (list, rest) := memberOf functions env.size body then
+      let some items := Store.spine? {} (← run stack env list) | throw ()
+      return .ofBool (← seek true items fun it => (·.isTrue) <$> run stack (env.push it) (.all rest))
     if let (values, true) := samples[shape]! then
       if isFinite then
         return .ofBool (← seek true values.toList fun it => (·.isTrue) <$> run stack (env.push it) body)
-    .ofBool <$> decide stack fun mode => solve mode env claim {} (settle mode · fun _ => pure true)
+    let search (mode : Mode) := solve mode env claim {} (settle mode · fun _ => pure true)
+    let rec isWide : Code → Bool
+      | .some shape body => shapes[shape]!.isFunction && !samples[shape]!.2 || isWide body
+      | _ => false
+    .ofBool <$> if isWide claim && (← machine).cells.isEmpty then sampling stack search
+      else decide stack search
   | .stuck => throw ()
+
+/-- For a search among functions, of which there are too many to try all that have samples. -/
+partial def sampling (stack : Nat) (search : Mode → RunM Bool) : RunM Bool := do
+  let (fuel, cut) ← (← read).2.modifyGet fun it => ((min it.fuel 3000, it.cut), it)
+  if let some found ← limited (fuel / 6) (decide stack search) then return found
+  for round in [0:10] do
+    let before := (← machine).fuel
+    let found ← limited (fuel / 12) (search { depth := 6, size := some (round % 3), stack := stack + 8 })
+    update ({ · with sampled := true, cut })
+    if found == some true then return true
+    -- A try that runs long has found no witness. One that is stuck leaves the question open.
+    if found.isNone && (fuel < 1200 || before - (← machine).fuel < fuel / 12) then throw ()
+  return false
 
 partial def enter (stack function : Nat) (arguments : Array Value) : RunM Value := do
   spend
   if stack > deepestStack then throw ()
   let found := (← program).functions[function]!
   if let some oracle := found.oracle then return .ofBool (oracle arguments)
+  if let some items := if found.isMember then arguments.back?.bind (Store.spine? {}) else none then
+    return .ofBool (items.contains arguments[0]!)
   let compute := if found.isInductive then .ofBool <$> decide stack (atom · function arguments)
     else run (stack + 1) arguments found.body
   unless found.isClaim && (← program).isFinite do return ← compute
@@ -250,6 +290,7 @@ partial def decide (stack : Nat) (search : Mode → RunM Bool) : RunM Bool := do
     update ({ · with cut, circular, atoms })
 
 partial def atom (mode : Mode) (function : Nat) (arguments : Array Value) : RunM Bool := do
+  let arguments := (← program).functions[function]!.sets.foldl (·.modify · asSet) arguments
   let key := (function, arguments)
   if let some known := (← machine).answered[key]? then return known.isTrue
   match (← machine).atoms[key]? with
@@ -312,14 +353,21 @@ partial def call (mode : Mode) (function : Nat) (found : Function) (arguments : 
     (store : Store) (next : Store → RunM Bool) : RunM Bool := do
   spend
   if mode.stack > deepestStack then throw ()
+  if let some items := if found.isMember && mode.size.isNone then arguments.back?.bind store.spine? else none then
+    if arguments.all store.isGround then return ← pure ((items.map store.resolve).contains (store.resolve arguments[0]!)) <&&> next store
+    return ← items.anyM fun item => (store.unify arguments[0]! item).elim (pure false) (wake mode · next)
   if arguments.all store.isGround then
     let arguments := arguments.map store.resolve
     let holds ← if found.isInductive && found.oracle.isNone && mode.size.isNone
       then atom mode function arguments
       else (·.isTrue) <$> enter mode.stack function arguments
     return ← pure holds <&&> next store
+  let { samples, shapes, .. } ← program
+  -- Rules compute with a store, and can make none but the one that they end with.
+  let isStore (number : Nat) := shapes[store.unknowns[number]!.1]!.isFunction
+  if let some number := if found.isInductive then arguments.pop.findSome? (store.open? isStore) else none then
+    return ← settle mode store (call mode function found arguments · next) #[.unknown number]
   -- With finitely many atoms, a table of them ends every search.
-  let samples := (← program).samples
   let isFinite (number : Nat) := found.oracle.isSome || samples[store.unknowns[number]!.1]!.2
   if mode.size.isNone && arguments.all fun it => (store.open? (!isFinite ·) it).isNone then
     let some number := arguments.findSome? (store.open? isFinite) | throw ()

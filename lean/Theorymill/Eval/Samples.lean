@@ -38,8 +38,14 @@ partial def random (program : Program) (shape size : Nat) (depth := 0) : OptionT
   | .opaque => failure
   | .function domain range =>
     let keys := (keysOf program domain).pop
-    return .table keys (← (Array.range (keys.size + 1)).mapM fun _ =>
-      random program range (min size 2 + 1) (depth + 1))
+    let result := random program range (min size 3) (depth + 1)
+    let isStore := !program.samples[domain]!.2 && !program.samples[range]!.2
+      && program.shapes[domain]! matches .nat | .literals ..
+    unless isStore do return .table keys (← (Array.range (keys.size + 1)).mapM fun _ => result)
+    -- Stores differ in a few places only, so that different programs often lead to the same one.
+    let rest ← if size < 2 then OptionT.mk (pure program.samples[range]!.1[0]?) <|> result else result
+    return .table keys (← (Array.range (keys.size + 1)).mapM fun index =>
+      if index < min keys.size (size + 2) then result else pure rest)
   | .data constructors =>
     let (nodes, leaves) := constructors.zipIdx.partition (·.1.fields.any (·.2))
     let grows := leaves.isEmpty || !nodes.isEmpty && size > 0 && (← below (size + 2)) > 0
@@ -72,6 +78,8 @@ where
     for round in [0:96] do
       if let .some value ← (random program shape (round / 24)).run then
         unless found.contains value do found := found.push value
-    return (found.insertionSort (·.size < ·.size)).take 20
+    let sorted := found.insertionSort (·.size < ·.size)
+    return if program.shapes[shape]!.isFunction
+      then sorted.take 12 ++ (sorted.extract 12).reverse.take 8 else sorted.take 20
 
 end Theorymill.Eval

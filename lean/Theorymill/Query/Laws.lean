@@ -82,7 +82,10 @@ def laws : Query := fun _ arguments => do
     let own := own ++ (defined.map (·.toName)).filterMap (← getEnv).find?
     let (algebra, mines) ← character own
     unless mines do return .null
-    return json% { algebra: $algebra, laws: $(← ((← lawsOf own effort).take count).filterMapM written) }
+    let start ← IO.getNumHeartbeats
+    let laws ← lawsOf own effort
+    let cutShort : Bool := (← IO.getNumHeartbeats) - start > effort * 800000 && laws.size < count
+    return json% { algebra: $algebra, cutShort: $cutShort, laws: $(← (laws.take count).filterMapM written) }
 
 def queries : List (String × Query) := [("laws", laws)]
 

@@ -73,9 +73,11 @@ private def appends (e : Expr) : Bool :=
 private def unifyClaims (claim goal : Expr) (next : Bool → ChainM Bool) : ChainM Bool := do
   if goal.isEq || !(appends claim || appends goal) || claim.getAppNumArgs != goal.getAppNumArgs then
     return ← unifies claim goal <&&> next false
-  let finish : ChainM Bool := do
-    next !(← withNewMCtxDepth (isDefEq (← instantiateMVars claim) (← instantiateMVars goal)))
   let (lists, others) := (claim.getAppArgs.zip goal.getAppArgs).partition fun (a, b) => appends a || appends b
+  -- An argument may speak of the length of a list that is not known yet.
+  let (late, others) := others.partition fun (a, _) => (a.find? (·.isConstOf ``List.length)).isSome
+  let finish : ChainM Bool := late.allM (fun (a, b) => isDefEq a b) <&&> do
+    next !(← withNewMCtxDepth (isDefEq (← instantiateMVars claim) (← instantiateMVars goal)))
   unifies claim.getAppFn goal.getAppFn <&&> others.allM (fun (a, b) => unifies a b) <&&>
     lists.foldr (init := finish) fun (a, b) rest => do
       let some element := (← whnfR (← inferType b)).app1? ``List | unifies a b <&&> rest
@@ -95,7 +97,10 @@ private def byTactic (goal : Expr) : ChainM (Option String) := do
   if let some (_, a, b) := goal.eq? then
     if let (some a, some b) := (← isConstructorApp? a, ← isConstructorApp? b) then
       if a.name != b.name then return none
-  if goal.isAppOfArity ``Membership.mem 5 && goal.appFn!.appArg!.isFVar && (goal.getArg! 1).isAppOf ``List then return none
+  -- `byMembership` has seen all that there is to see in a list of variables and constructors.
+  if goal.isAppOfArity ``Membership.mem 5 && (goal.getArg! 1).isAppOf ``List && !appends goal then
+    let isWritten (it : Bool × Expr) : MetaM Bool := pure it.2.isFVar <||> pure it.1 <&&> isConstructorApp it.2
+    if ← (row goal.appFn!.appArg!).allM (isWritten ·) then return none
   if let some known := (← conditions.get)[goal]? then return known
   if ← steps.modifyGet fun left => (left == 0, left - 60) then return none
   let library := (← readThe Context).library
@@ -114,6 +119,38 @@ private def byTactic (goal : Expr) : ChainM (Option String) := do
   conditions.modify (·.insert goal found)
   return found
 
+/-- `Γ ⊆ Δ`, where that is seen from the lists as they are written, and from the assumed inclusions. -/
+private partial def inclusion (small large : Expr) : ChainM (Option Derivation) := do
+  if let some (false, tail@(.mvar _)) := (row small).getLast? then
+    let some element := (← whnfR (← inferType large)).app1? ``List | return none
+    unless tail != small && (← unifies tail (← mkListLit element [])) do return none
+  let small ← instantiateMVars small
+  if small.hasExprMVar || large.hasExprMVar then return none
+  let assumed := (← read).rules.filterMap fun it =>
+    if it.path.isEmpty && it.head.isConstOf ``HasSubset.Subset && !it.fact.proof.isConst then some (it.claim, it.fact.text) else none
+  let given (a b : Expr) := assumed.find? fun (claim, _) => claim.appFn!.appArg! == a && claim.appArg! == b
+  if let some (_, text) := given small large then return some (.written text)
+  if small == large then return some (.written "List.Subset.refl _")
+  if let (some (_, a, rest), some (_, b, more)) := (small.app3? ``List.cons, large.app3? ``List.cons) then
+    if let (true, some inner) := (a == b, ← inclusion rest more) then return some (.around "List.cons_subset_cons _" inner)
+  let isThere (item : Bool × Expr) := (row large).any fun it => it == item || !it.1 && !item.1 && (given item.2 it.2).isSome
+  return if (row small).all isThere then some (.written "by grind") else none
+
+/-- Whether `goal` is `earlier`, with nothing in front of its lists that they did not have. -/
+private def repeats (goal earlier : Expr) : Bool :=
+  let rec pads (list old : Expr) : Bool := list == old || match list with
+    | mkApp3 (.const ``List.cons _) _ item rest => (row old).contains (true, item) && pads rest old
+    | _ => false
+  goal == earlier || headOf goal == headOf earlier && !goal.isEq && goal.isApp && goal.getAppNumArgs == earlier.getAppNumArgs
+    && (goal.getAppArgs.zip earlier.getAppArgs).all fun (a, b) => pads a b
+
+/-- Whether a rule only takes the goal apart, so that it cannot be used for ever. -/
+private def isAnalytic (rule : Rule) (goal : Expr) (premises : Array Expr) : MetaM Bool :=
+  pure (rule.fact.isRule && !goal.hasExprMVar && goal.isApp) <&&> premises.allM fun premise => do
+    let premise ← instantiateMVars premise
+    return !premise.hasExprMVar && headOf premise == rule.head && (goal.appArg!.find? (· == premise.appArg!)).isSome
+      && premise.appArg! != goal.appArg!
+
 mutual
 
 /-- Whether `next` accepts some derivation of `goal` that nests at most `depth` rules. -/
@@ -123,7 +160,7 @@ partial def derive (goal : Expr) (depth : Nat) (next : Derivation → ChainM Boo
   -- A second proof of the same claim would help nothing after it.
   let { above, failed, rules, .. } ← read
   let key := (goal, rules.size)
-  if above.contains goal || (← failed.get)[key]?.any (depth ≤ ·) then return false
+  if above.any (repeats goal) || (← failed.get)[key]?.any (depth ≤ ·) then return false
   let found ← IO.mkRef (Derivation.written "")
   if ← withReader ({ · with above := goal :: above }) (decompose goal depth fun it => do found.set it; pure true)
   then next (← found.get)
@@ -155,19 +192,28 @@ partial def decompose (goal : Expr) (depth : Nat) (next : Derivation → ChainM 
     if let some (_, a, b) := goal.eq? then
       if ← backtracking (unifies a b <&&> next (.written "rfl")) then return true
     if ← byRule goal 0 next then return true
+    if goal.isAppOfArity ``HasSubset.Subset 4 && (goal.getArg! 0).isAppOf ``List then
+      if ← backtracking do (← inclusion goal.appFn!.appArg! goal.appArg!).elim (pure false) next then return true
+      if goal.getAppArgs.extract 2 |>.all fun it => (row it).all fun (isElement, item) => isElement || item.isFVar then
+        (← read).conditions.modify (·.insert goal none)
     if ← isCondition goal then
+      if ← byMembership goal next then return true
       if let some tactic ← if goal.hasExprMVar then pure none else byTactic goal then
         return ← next (.written s!"by {tactic}")
-      if ← byMembership goal next then return true
     if ← pure (depth > 0 : Bool) <&&> byRule goal depth next (facts := false) then return true
     let some inner ← unfoldOnce? goal | return false
     derive inner depth next
 
-/-- `?x ∈ [a, b]`, by choosing the element. -/
+/-- `x ∈ a :: b :: Γ`, by choosing the element or from what is assumed of `Γ`. -/
 partial def byMembership (goal : Expr) (next : Derivation → ChainM Bool) : ChainM Bool := do
-  unless goal.isAppOfArity ``Membership.mem 5 && goal.hasExprMVar do return false
-  (row goal.appFn!.appArg!).anyM fun (isElement, item) => backtracking do
-    pure isElement <&&> unifies goal.appArg! item <&&> next (.written "by simp")
+  unless goal.isAppOfArity ``Membership.mem 5 do return false
+  let list := goal.appFn!.appArg!
+  let rec inTail (list : Expr) (next : Derivation → ChainM Bool) : ChainM Bool := do
+    let some (_, _, rest) := list.app3? ``List.cons | byRule (mkApp2 goal.appFn!.appFn! list goal.appArg!) 0 next
+    inTail rest (next <| .around "List.mem_cons_of_mem _" ·)
+  (row list).anyM (fun (isElement, item) => backtracking do
+      pure isElement <&&> unifies goal.appArg! item <&&> next (.written "by simp"))
+    <||> pure (list.isAppOf ``List.cons) <&&> inTail list next
 
 partial def byRule (goal : Expr) (depth : Nat) (next : Derivation → ChainM Bool) (facts := true) :
     ChainM Bool := do
@@ -181,7 +227,8 @@ partial def byRule (goal : Expr) (depth : Nat) (next : Derivation → ChainM Boo
       let (pieces, instances, claim) ← rule.open
       unifyClaims claim goal fun reshaped => do
         let premises := pieces.filterMap fun | .premise claim _ => some claim | _ => none
-        fillInstances instances <&&> deriveAll premises (depth - 1) fun parts =>
+        let cost := !(← isAnalytic rule goal premises)
+        fillInstances instances <&&> deriveAll premises (depth - cost.toNat) fun parts =>
           next (.rule rule.fact.text pieces parts reshaped)
 
 partial def fillInstances (instances : Array MVarId) : ChainM Bool :=

@@ -27,9 +27,10 @@ private partial def Derivation.size : Derivation → Nat
   | .written _ => 1
 
 /-- At most `most` new consequences, of which none follows at once from what is there. `known`
-has those that were drawn before. -/
-def consequences (goal : MVarId) (known : Array Expr) (most : Nat) : SearchM (Array (Move × Expr)) :=
-  goal.withContext <| aside <| within (400 * most) <| chaining 0 do
+has those that were drawn before. If `hasty`, the hypotheses are only applied to each other. -/
+def consequences (goal : MVarId) (known : Array Expr) (most : Nat) (hasty := false) :
+    SearchM (Array (Move × Expr)) :=
+  goal.withContext <| aside <| within ((if hasty then 100 else 400) * most) <| chaining 0 do
     let { rules, steps, .. } ← read
     let found ← IO.mkRef (#[] : Array (Nat × Array String × Expr))
     let (seen, sources) := (← IO.mkRef known, ← IO.mkRef (#[] : Array (Array String)))
@@ -37,12 +38,17 @@ def consequences (goal : MVarId) (known : Array Expr) (most : Nat) : SearchM (Ar
     let denied := (← hypotheses).filterMap (·.type.not?)
     let wanted := (denied.push (← instantiateMVars (← goal.getType))).foldl collectFVars {}
     let isWanted (claim : Expr) := !claim.hasAnyFVar (!wanted.fvarSet.contains ·)
+    let rules := if hasty then rules.filter (!·.fact.proof.isConst) else rules
     let (needed, shortcuts) := rules.partition (!·.fact.isShortcut)
-    for depth in [0:3] do
+    let names := (← hypotheses).map (·.userName.toString)
+    for depth in [0:if hasty then 1 else 3] do
       for rule in needed ++ shortcuts.filter (depth == 0 && !·.path.contains .unfold) do
         let isChoice := [``Exists, ``Or].any rule.head.isConstOf
         let isEquation := rule.head.isConstOf ``Eq && rule.premises > 0 && rule.path.back? != some .symm
-        unless rule.path.contains .argument && (isChoice || isEquation && depth < 2) do continue
+        -- What is assumed of all members of a list may compute for one of them.
+        let isInstance := depth == 0 && rule.premises > 0 && !rule.fact.proof.isConst && rule.path.all (· == .argument)
+        if hasty && rule.premises == 0 then continue
+        unless rule.path.contains .argument && (isChoice || isEquation && depth < 2 || isInstance) do continue
         if (← found.get).size ≥ 3 * most || (← isSpent) then break
         steps.set 400
         discard <| withoutModifyingMCtx <| withReader ({ · with rules := if depth < 2 then rules else needed }) do
@@ -50,21 +56,27 @@ def consequences (goal : MVarId) (known : Array Expr) (most : Nat) : SearchM (Ar
           let values := pieces.toList.filterMap fun | .value _ _ value => some value | _ => none
           deriveAll (premisesOf pieces) depth fun parts => fillInstances instances <&&> withLocals values do
             let claim ← instantiateMVars claim
-            if claim.hasExprMVar || (← seen.get).contains claim then return false
+            if claim.hasExprMVar || !claim.hasFVar || (← seen.get).contains claim then return false
             seen.modify (·.push claim)
-            if isEquation && !(claim.getAppArgs.extract 1).any (·.isFVar) then return false
+            let functions := (← readThe Context).library.functions
+            let computes ← pure isInstance <&&> (applications claim).anyM fun call =>
+              pure (functions.any (call.isAppOf ·.declaration)) <&&> call.getAppArgs.anyM (isConstructorApp ·)
+            let sides := claim.getAppArgs.extract 1
+            let tells ← pure isEquation <&&> (pure (sides.any (·.isFVar)) <||> sides.allM (isConstructorApp ·))
+            unless isChoice || computes || tells do return false
             let left ← steps.modifyGet (·, 120)
             let follows ← withReader (fun it => { it with
                 rules := it.rules.filter fun other => other.head != rule.head || !other.path.contains .argument
                 above := [] }) do
               (← read).conditions.modify (·.insert claim none)
-              withReader ({ · with failed := ← IO.mkRef {} }) (derive claim 2 fun _ => pure true)
+              withReader ({ · with failed := ← IO.mkRef {} }) (derive claim (if hasty then 0 else 2) fun _ => pure true)
             steps.set (left - 10)
             let derivation := Derivation.rule rule.fact.text pieces parts false
             unless follows do
               let texts ← derivation.texts
               -- The same premises in another order mostly give a mirror image.
               let source := (identifiers texts[0]!).qsort (· < ·)
+              if parts.size > 0 && !source.any names.contains && !names.isEmpty then return false
               unless ← sources.modifyGet fun it => (parts.size > 1 && it.contains source, it.push source) do
                 found.modify (·.push (derivation.size + if isWanted claim then 0 else 3, texts, claim))
             return false

@@ -28,6 +28,18 @@ private def others (goal : MVarId) (targets kept : Array Expr) : SearchM (Array 
       let isStructured := !(← whnfR it.type).isForall && (← isParameterType it.type)
       return if isRelation || isStructured then none else some it.userName.toString
 
+/-- Plays the moves, and proves each case with `rest`. -/
+def Induction.follow (it : Induction) (goal : MVarId) (rest : Nat → MVarId → OptionT SearchM Proof) :
+    OptionT SearchM Proof :=
+  go goal it.preparation.toList
+where
+  go (goal : MVarId) : List Move → OptionT SearchM Proof
+    | [] => it.move.follow goal rest
+    | move :: later => move.follow goal fun _ => (go · later)
+
+/-- What a case calls the fields of its constructor. -/
+def Induction.names (it : Induction) (index : Nat) : Array String := (it.move.cases.getD index {}).names.map (·.1)
+
 /-- Whether `x` stands where a recursion or a rule changes its argument. -/
 private def varies (x : Expr) (statements : Array Expr) : MetaM Bool :=
   (statements.flatMap applications).anyM fun call => do
@@ -40,7 +52,10 @@ private def varies (x : Expr) (statements : Array Expr) : MetaM Bool :=
     ((← getEqnsFor? name).getD #[]).anyM fun equation => do
       forallTelescope (← getConstInfo equation).type fun _ claim => do
         let some (_, left, right) := claim.eq? | return true
-        ((← (applications right).mapM (behindNotation ·)).filter (·.isAppOf name)).anyM fun inner =>
+        -- A call under a quantifier, as for a modality, has a bound variable.
+        let isBound (inner : Expr) := inner.isAppOf name && (inner.getAppArgs.zip call.getAppArgs).any
+          fun (after, argument) => after.hasLooseBVars && argument.containsFVar x.fvarId!
+        pure (right.find? isBound).isSome <||> ((← (applications right).mapM (behindNotation ·)).filter (·.isAppOf name)).anyM fun inner =>
           return ((left.getAppArgs.zip inner.getAppArgs).zip call.getAppArgs).any
             fun ((before, after), argument) => before != after && argument.containsFVar x.fvarId!
 
@@ -54,8 +69,9 @@ private def isHandedDown (x : Expr) (statements : Array Expr) : MetaM Bool :=
   notM (varies x statements) <&&> (statements.flatMap applications).allM fun call =>
     pure (!call.getAppArgs.contains x && call.getAppFn != x) <||> isRecursiveDefinition call.getAppFn.constName
 
-/-- An index that is no variable becomes one, with an equation that says what it was. -/
-private def onDerivation (goal : MVarId) (h : LocalDecl) : SearchM (Option (Nat × Induction)) := aside do
+/-- An index that is no variable becomes one, with an equation that says what it was. If `pinned`, the
+induction hypothesis is about that very term. -/
+def onDerivation (goal : MVarId) (h : LocalDecl) (pinned := false) : SearchM (Option (Nat × Induction)) := aside do
   let type ← whnfR (← unfolded h.type)
   let some info ← inductiveOf? type | return none
   unless info.isRec && ![``Nat.le, ``List.Mem].contains info.name do return none
@@ -72,7 +88,7 @@ private def onDerivation (goal : MVarId) (h : LocalDecl) : SearchM (Option (Nat 
     let type ← whnfR (← unfolded h.type)
     let targets := (type.getAppArgs.extract info.numParams).filter (·.isFVar)
     let statements ← statements goal
-    let varying ← (← others goal targets (type.getAppArgs.take info.numParams)).filterM fun name => do
+    let varying ← (← others goal targets (type.getAppArgs.take info.numParams ++ if pinned then odd else #[])).filterM fun name => do
       pure (statements.any (·.isForall)) <||> notM (isHandedDown (← getLocalDeclFromUserName (.mkSimple name)).toExpr statements)
     return (← named goal { tactic := s!"induction {h.userName}", varying } true).map
       (odd.size, { preparation, move := · })
@@ -127,13 +143,25 @@ private def onMutual (goal : MVarId) (x : LocalDecl) (info : InductiveVal) : Sea
 /-- The likeliest first. -/
 def inductionsOf (goal : MVarId) : SearchM (Array Induction) := goal.withContext do
   let (env, hypotheses, statements) := (← getEnv, ← hypotheses, ← statements goal)
+  -- A closure, whose rules fit anything, goes first: its steps may be taken apart in the cases.
+  let closures ← hypotheses.filterM fun h => do
+    (← inductiveOf? h.type).elim (pure false) fun info => pure (info.numIndices > 1 && hypotheses.any (headOf ·.type != headOf h.type))
+      <&&> info.ctors.allM fun name => do
+        forallTelescope (← getConstInfo name).type fun _ claim => pure (claim.getAppArgs.all (·.isFVar))
+  let hypotheses := closures ++ hypotheses.filter fun h => !closures.any (·.fvarId == h.fvarId)
   let derivations := ((← hypotheses.filterMapM (onDerivation goal)).insertionSort (·.1 < ·.1))
   let founded ← hypotheses.flatMapM (wellFounded goal)
   let statements ← statements.mapM (unfolded ·)
   let calls ← distinct <$> (statements.flatMap applications).mapM (behindNotation ·)
+  let isJudgement ← (do
+    let some info ← inductiveOf? statements[0]! | return false
+    let judges (it : Expr) : MetaM Bool := return (← inductiveOf? (← inferType it)).any (isOwn env ·.name)
+    pure (isOwn env info.name) <&&> (statements[0]!.getAppArgs.extract 1).anyM judges : MetaM Bool)
   let mut (scores, byFunction, byCases) := ((#[] : Array (Expr × Int)), #[], #[])
   for call in calls do
     let some name := call.getAppFn.constName? | continue
+    -- The contexts of a judgement are put together by the library's functions, and not taken apart.
+    if isJudgement && !isOwn env name then continue
     let weight : Int := if isOwn env name then 4 else 2
     let position? ← getStructuralRecArgPos? name
     let (waiting, _) ← waitsFor call
@@ -147,8 +175,16 @@ def inductionsOf (goal : MVarId) : SearchM (Array Induction) := goal.withContext
         byFunction := byFunction.push (← hasOwnRecursion name, { tactic := s!"fun_induction {text}", varying : Move })
       else byCases := byCases.push { tactic := s!"fun_cases {text}" : Move }
   let score (x : LocalDecl) := ((scores.filter (·.1 == x.toExpr)).map (·.2)).sum
+    - (if statements[0]!.getAppArgs.any (·.isAppOf ``List.cons) && x.type.isAppOf ``List && !calls.any (·.isEq) then 1 else 0)
   let isWaitedFor (x : LocalDecl) := scores.any fun it => it.1 == x.toExpr && it.2 > 0
-  let mut structural := #[]
+  let isStructural ← (← inductiveOf? statements[0]!).elim (pure false) fun info => info.ctors.allM fun name => do
+    forallTelescope (← getConstInfo name).type fun fields claim =>
+      fields.allM fun it => isProof it <||> pure (claim.containsFVar it.fvarId!)
+  -- What two derivations share and the claim has lost, as a cut formula, gets smaller where they do not.
+  let isCut (x : LocalDecl) := !statements[0]!.containsFVar x.fvarId && derivations.size > 1
+    && hypotheses.countP (fun it => headOf it.type == headOf statements[0]! && it.type.containsFVar x.fvarId) > 1
+    && isStructural
+  let mut (structural, cuts) := (#[], #[])
   for x in (← visibleLocals).insertionSort (score · > score ·) do
     let some info ← inductiveOf? x.type | continue
     if x.userName.hasMacroScopes || !info.isRec || (← isProp x.type)
@@ -158,14 +194,17 @@ def inductionsOf (goal : MVarId) : SearchM (Array Induction) := goal.withContext
       continue
     let indices := ((← whnfR x.type).getAppArgs.extract info.numParams).filter (·.isFVar)
     let varying ← changing goal (indices.push x.toExpr) #[x.type]
-    structural := structural.push (isWaitedFor x, { tactic := s!"induction {x.userName}", varying : Move })
+    let move : Move := { tactic := s!"induction {x.userName}", varying }
+    if isCut x && isOwn env info.name && !isWaitedFor x then cuts := cuts.push move
+    else structural := structural.push (isWaitedFor x, move)
   let chosen (wanted : Bool) (moves : Array (Bool × Move)) := (moves.filter (·.1 == wanted)).map (·.2)
   let likely := chosen true structural
   let ranked := byCases.take 1 ++ likely.take 1 ++ (chosen true byFunction).take 2 ++ likely.extract 1
     ++ (if derivations.isEmpty then chosen false structural else #[]) ++ (chosen false byFunction).take 1
   let onData ← (ranked.take (3 + 2 * (← read).level)).filterMapM fun move =>
     return (← named goal move true).map ({ move := · : Induction })
+  let onCuts ← cuts.filterMapM fun move => return (← named goal move true).map ({ move := · : Induction })
   let (plain, prepared) := derivations.partition (·.1 == 0)
-  return founded ++ plain.map (·.2) ++ onData.take 1 ++ prepared.map (·.2) ++ onData.extract 1
+  return founded ++ (plain.map (·.2)).take 1 ++ onCuts ++ (plain.map (·.2)).extract 1 ++ onData.take 1 ++ prepared.map (·.2) ++ onData.extract 1
 
 end Theorymill.Search

@@ -90,7 +90,8 @@ def libraryOf (goal : MVarId) (known : Option Library := none) : SearchM Library
   let mut library : Library := { reached, isBare := known.any (·.isBare) }
   for name in ← reached.filterM (isWrittenDefinition ·) do
     let hint := { text := ← shortName name, declaration := name }
-    let isPlain := (← getConstInfo name).type.getForallBody.isProp && !(← isRecursiveDefinition name)
+    let isPlain ← (do forallTelescopeReducing (← getConstInfo name).type fun _ result => pure result.isProp)
+      <&&> notM (isRecursiveDefinition name)
     library := if isPlain then { library with predicates := library.predicates.push hint }
       else { library with functions := library.functions.push hint }
   let rules ← reached.filterM fun name => do
@@ -112,7 +113,7 @@ def libraryOf (goal : MVarId) (known : Option Library := none) : SearchM Library
       unless fact.isRule && (← forallTelescope type fun xs _ => xs.anyM (isProof ·)) do
         library := { library with forSimp := library.forSimp.push hint }
     if isNear && count < mostForGrind && !(fact.isShortcut && count ≥ mostForGrind / 2) then
-      if !fact.proof.isConst || (← suitsGrind fact) then
+      if ← pure (!fact.proof.isConst) <||> suitsGrind fact then
         library := { library with forGrind := library.forGrind.push hint }
         count := count + (!fact.isRule).toNat
   return library

@@ -89,6 +89,10 @@ def within (heartbeats : Nat) (action : SearchM α) : SearchM α := do
   let limit := (← IO.getNumHeartbeats) + heartbeats * 1000
   withReader (fun it => { it with deadline := min it.deadline limit }) action
 
+/-- A part of what is left, in thousands of heartbeats. -/
+def share (parts : Nat) : SearchM Nat :=
+  return ((← read).deadline - (← IO.getNumHeartbeats)) / 1000 / parts
+
 /-- `none`, with nothing changed, if `action` fails or takes more than `heartbeats`. -/
 def bounded (heartbeats : Nat) (action : TermElabM α) : TermElabM (Option α) := do
   let before ← Term.saveState

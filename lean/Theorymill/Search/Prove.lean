@@ -1,8 +1,8 @@
+import Theorymill.Lemmas.Binders
 import Theorymill.Lemmas.Calculus
 import Theorymill.Lemmas.Notation
 import Theorymill.Lemmas.Stating
 import Theorymill.Lemmas.Stuck
-import Theorymill.Search.Induction
 import Theorymill.Search.Polish
 
 /-! The whole search. It tries a goal as it is and by each induction. Where those are stuck it
@@ -26,29 +26,32 @@ private structure Plan where
   lemmas : Nat := 0
   deriving Inhabited
 
-/-- A part of what is left, in thousands of heartbeats. -/
-private def share (parts : Nat) : SearchM Nat :=
-  return ((← read).deadline - (← IO.getNumHeartbeats)) / 1000 / parts
-
-private def Plan.attempt (plan : Plan) (goal : MVarId) (progress : Progress) :
+private def Plan.attempt (plan : Plan) (goal : MVarId) (progress : Progress) (parts : Nat) :
     SearchM (Plan × Option Proof) := aside do
   let (stuck, cases) := ((← read).stuck, ← IO.mkRef plan.cases)
   stuck.set #[]
   let goal ← withLemmas goal
-  let rec go (induction : Move) (goal : MVarId) : List Move → OptionT SearchM Proof
-    | move :: rest => move.follow goal fun _ => (go induction · rest)
-    | [] => induction.follow goal fun index part => do
-      let proof ← (← cases.get)[index]?.getDM (solve part progress)
+  let proof ← OptionT.run <| match plan.induction with
+    | some it => it.follow goal fun index part => do
+      let proof ← (← cases.get)[index]?.getDM <| OptionT.mk do
+        within (← share parts) (solve part { progress with inducted := some (it.names index) }).run
       cases.modify (·.insert index proof)
       return proof
-  let proof ← OptionT.run <| match plan.induction with
-    | some it => go it.move goal it.preparation.toList
     | none => solve goal progress
   let stuck ← stuck.get
   if !stuck.isEmpty && proof.isNone then
     let at? ← stuck.back?.mapM fun it => return s!" at `{← display it}`"
     say s!"{plan.induction.elim "Without induction it" (s!"`{·.move.head}`")} is stuck{at?.getD ""}"
   return ({ plan with stuck, cases := ← cases.get, lemmas := ← lemmaCount }, proof)
+
+/-- By a choice of a function or a predicate. Each gets an equal part of the work. -/
+private def byChoice (goal : MVarId) : OptionT SearchM Proof := OptionT.mk <| aside <| OptionT.run do
+  let goal ← withLemmas goal
+  let moves ← orNothing (choicesOfFunctions goal)
+  let stuck ← IO.mkRef #[]
+  (List.range moves.size).firstM fun index => OptionT.mk do
+    within (← share (min 4 (moves.size - index))) <| withReader ({ · with stuck }) <|
+      (moves[index]!.follow goal fun _ => (solve · { splits := 3, rounds := 2, idle := 0 })).run
 
 /-- Whether the claim of `statement` was derived in a Hilbert calculus. Its steps become lemmas. -/
 private def derived (guessing : Guessing) (most : Nat) (statement : Expr) : SearchM Bool := do
@@ -126,15 +129,23 @@ private partial def prove (goal : MVarId) (guessing : Guessing) : OptionT Search
   -- A theorem of a Hilbert calculus holds by its form, and not by induction.
   if ← pure relational <&&> (·.isEmpty) <$> hypotheses <&&> (do derived guessing 3000 (← goal.getType)) then
     if let some proof ← optional (OptionT.mk <| aside do (byChaining (← withLemmas goal) 1000 1 false).run) then return proof
+  if relational && guessing.above.size == 1 && guessing.depth > 0 then
+    for guess in ← inFixedContext guessing (orNothing (underBinders guessing.above[0]!)) do
+      if ← inFixedContext guessing (establish { guessing with depth := 2 } guess) then
+        if let some proof ← optional (OptionT.mk <| aside do (byChaining (← withLemmas goal) 400 2).run) then return proof
   let inductions ← orNothing (inductionsOf goal)
   let progress : Progress := { splits := 6 + 2 * level, rounds := 3 }
   let first := if inductions.isEmpty then progress else { splits := if relational then 2 else 0, rounds := 1, idle := 0 }
   let mut plans : Array Plan := #[{ induction := none }] ++ inductions.map ({ induction := · })
   let run (plan : Plan) (progress : Progress) : SearchM _ := do
     let first := if progress.detours > 0 then progress else first
-    within (← share (if inductions.isEmpty then 1 else if plan.induction.isNone then 5 else 2))  (plan.attempt goal (if plan.induction.isNone then first else progress))
+    -- A relation has many rules, so each case gets its share, and an induction that gets on is not cut short.
+    let (whole, each) := if inductions.isEmpty then (1, 1) else if plan.induction.isNone then (5, 1)
+      else if relational then (1, 2) else (2, 1)
+    within (← share whole) (plan.attempt goal (if plan.induction.isNone then first else progress) each)
   let divided (guessing : Guessing) : OptionT SearchM Proof := do
     guard (!inductions.isEmpty || relational)
+    guard (inductions.isEmpty || !(← isBetweenLocals goal))
     again (← (← division goal).getM) { guessing with explores := false }
   -- The likeliest plans get their lemmas before the others are tried.
   let isEquation := (← instantiateMVars (← goal.getType)).cleanupAnnotations.eq?.any fun (_, a, b) => a.isApp || b.isApp
@@ -149,6 +160,8 @@ private partial def prove (goal : MVarId) (guessing : Guessing) : OptionT Search
       let (plan, proof) ← run plans[index]! progress
       if let some proof := proof then return proof
       plans := plans.set! index plan
+      if index == 0 && round == 0 && isRoot then
+        if let some proof ← within (← share (if inductions.isEmpty then 1 else 4)) (byChoice goal).run then return proof
     if chosen.contains 0 && round == 0 then
       if let some proof ← optional (divided { guessing with depth := 0 }) then return proof
       if guessing.depth > 0 && relational then

@@ -115,6 +115,8 @@ private def settled (e : Expr) : MetaM Expr := do
       let locals ← (← visibleLocals).filterM fun it =>
         pure (!it.userName.hasMacroScopes) <&&> isDefEq it.type type
       if let some it := locals[0]? then open?.assign it.toExpr
+      else if let some any ← if type.isFVar then observing? (mkAppOptM ``Classical.ofNonempty #[type, none]) else pure none then
+        open?.assign any
       else if let some info ← inductiveOf? type then
         let leaves ← info.ctors.filterM fun it => return (← getConstInfoCtor it).numFields == 0
         if let some leaf := leaves.head? then

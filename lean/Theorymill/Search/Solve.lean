@@ -1,5 +1,6 @@
 import Theorymill.Search.Forward
-import Theorymill.Search.Splits
+import Theorymill.Search.Induction
+import Theorymill.Search.Witnesses
 
 /-! Proves a goal without induction: by chaining, Lean's tactics, forward steps and case splits.
 A split loses nothing, so the first case that resists ends the attempt. -/
@@ -18,7 +19,8 @@ def isRelational (goal : MVarId) : SearchM Bool := goal.withContext do
   let env ← getEnv
   (← statements goal).anyM fun statement => do
     if (statement.find? (·.isAppOf ``Exists)).isSome then return true
-    (← ownConstantsIn statement).anyM (fun it => return (← getConstInfo it).type.getForallBody.isProp)
+    (← ownConstantsIn statement).anyM (fun it => do
+        forallTelescopeReducing (← getConstInfo it).type fun _ result => pure result.isProp)
       <||> (applications statement).anyM fun it => isProp it <&&> do
         let head := (← behindNotation it).getAppFn
         return head.constName?.all fun name => isOwn env name || env.isProjectionFn name
@@ -45,8 +47,17 @@ private def definitions (goal : MVarId) : SearchM (Array Hint) := goal.withConte
 def simpAll (goal : MVarId) : SearchM Move :=
   return { tactic := "simp_all{}", hints := (← definitions goal) ++ (← read).library.forSimp, heartbeats := 700 }
 
-def grind (heartbeats : Nat) : SearchM Move := do
-  let { functions, predicates, forGrind, .. } := (← read).library
+/-- Whether something of the relation `name` has to be shown, where the rest only assumes it. -/
+private def isAsked (goal : MVarId) (name : Name) : SearchM Bool := goal.withContext do
+  let env ← getEnv
+  ((← statements goal).zipIdx).anyM fun (statement, index) =>
+    pure (index == 0 || !statement.isAppOf name) <&&> pure ((reachable env statement.getUsedConstants).contains name)
+
+def grind (goal : MVarId) (heartbeats : Nat) : SearchM Move := do
+  let { functions, predicates, forGrind, facts, .. } := (← read).library
+  -- Rules would only derive ever more of what nobody asks for.
+  let forGrind ← forGrind.filterM fun hint =>
+    pure (!facts.any fun it => it.isRule && it.declaration == hint.declaration) <||> isAsked goal hint.declaration.getPrefix
   return { tactic := "grind{}", hints := functions ++ predicates ++ forGrind, heartbeats }
 
 def grindHeartbeats : SearchM Nat := return 1500 * 2 ^ (← read).level
@@ -67,7 +78,7 @@ private def grindWithInstances (goal : MVarId) : OptionT SearchM Proof := do
     return locals.any fun x => locals.any (x.type.containsFVar ·.fvarId)
   guard (isMeasure || dependent)
   let names ← goal.withContext <| naming (texts.mapM fun _ => fresh `h)
-  let move ← grind (← grindHeartbeats)
+  let move ← grind goal (← grindHeartbeats)
   let hints ← move.hints.mapM fun hint => do
     let some info := (← getEnv).find? hint.declaration | return hint
     let some (_, left, right) := info.type.getForallBody.eq? | return hint
@@ -81,7 +92,7 @@ private def grindWithInstances (goal : MVarId) : OptionT SearchM Proof := do
         let some info := (← getEnv).find? hint.declaration | return false
         return (← ownConstantsIn info.type).any fun it => library.reached.contains it && !before.reached.contains it
       let near := if laws.isEmpty then library else { library with forGrind := laws.take 6 }
-      withReader ({ · with library := near }) do (← grind move.heartbeats).close goal
+      withReader ({ · with library := near }) do (← grind goal move.heartbeats).close goal
     | (name, text) :: rest =>
       Move.follow { tactic := s!"have {name} := {text}", adds := #[name] } goal fun _ goal => go goal rest
   go goal (names.zip texts).toList
@@ -93,6 +104,10 @@ structure Progress where
   /-- How many more splits may be idle, and how many may be a second choice. -/
   idle : Nat := 1
   detours : Nat := 0
+  /-- How many more rounds may just use the hypotheses on each other. -/
+  instantiations : Nat := 2
+  /-- In a case of an induction: its premises, whose induction hypotheses say more than an inversion. -/
+  inducted : Option (Array String) := none
   drawn : Array Expr := #[]
   made : Array String := #[]
   steps : Nat := 0
@@ -124,33 +139,6 @@ private def evaluation (goal : MVarId) : SearchM (Option Move) := goal.withConte
   if changed.isEmpty then return none
   let places := (changed.map (·.1)).insertionSort (fun a b => b == "⊢" && a != b)
   return some { tactic := if places == #["⊢"] then "simp{}" else s!"simp\{} at {words places}", hints }
-
-/-- Witnesses for an existence claim: small terms over the goal's locals. -/
-private def witnesses (goal : MVarId) : SearchM (Array Move) := goal.withContext do
-  let some (type, body) := (← unfolded (← goal.getType)).app2? ``Exists | return #[]
-  -- Where only relations are asked of it, unification would have found it.
-  let asked ← Meta.transform body (pre := fun e => return (← plainBody? e).elim .continue .visit)
-  let isPlain (name : Name) := name == ``Eq || name == ``Nat || name == ``Membership.mem
-  unless asked.getUsedConstants.any isPlain || !(← read).library.functions.isEmpty do return #[]
-  let locals ← (← visibleLocals).filterM fun it => pure (!it.userName.hasMacroScopes) <&&> notM (isProp it.type)
-  let mut terms := locals.map (·.toExpr) ++ (← statements goal).flatMap applications
-  let env ← getEnv
-  for name in (← read).library.reached ++ (← read).library.facts.flatMap (fun it =>
-      ((env.find? it.declaration).map (·.type.getUsedConstants)).getD #[]) |> distinct do
-    unless isOwn env name do continue
-    terms := terms ++ (← withoutModifyingMCtx do
-      let head ← mkConstWithFreshMVarLevels name
-      let (xs, kinds, result) ← forallMetaTelescope (← inferType head)
-      unless ← withReducible (isDefEq result type) do return #[]
-      let rec fill : List (Expr × BinderInfo) → MetaM (Array Expr)
-        | [] => return #[← instantiateMVars (mkAppN head xs)]
-        | (x, kind) :: rest => do
-          if !kind.isExplicit || (← x.mvarId!.isAssigned) then return ← fill rest
-          locals.flatMapM fun it => withoutModifyingMCtx do
-            if ← withReducible (isDefEq x it.toExpr) then fill rest else pure #[]
-      return ((← fill (xs.zip kinds).toList).filter (!·.hasExprMVar)).take 4)
-  let fitting ← (distinct terms).filterM fun it => do withReducible (isDefEq (← inferType it) type)
-  (fitting.take (3 + 3 * (← read).level)).mapM fun it => return { tactic := s!"refine ⟨{← display it}, ?_⟩" }
 
 /-- `¬ ∀ x, ¬ p x` as `∃ x, p x`. -/
 private def classical (goal : MVarId) : SearchM (Option Move) := goal.withContext do
@@ -189,7 +177,7 @@ def lastResort (goal : MVarId) : OptionT SearchM Proof := do
   let others := ["decide", "(ext; simp{})"] ++ (mathlib.take (level + 1)).flatten
     ++ if level > 0 then ["decide +kernel"] else []
   let heartbeats := 1000 * 4 ^ level
-  let patient := { ← grind (2 * heartbeats) with tactic := "grind (splits := 30){}" }
+  let patient := { ← grind goal (2 * heartbeats) with tactic := "grind (splits := 30){}" }
   firstOf (others.map ({ tactic := ·, hints := library.functions, heartbeats })
     ++ if level > 0 then [patient] else []) goal
 
@@ -201,11 +189,39 @@ partial def solve (goal : MVarId) (progress : Progress) : OptionT SearchM Proof 
   let (level, relational) := ((← read).level, ← isRelational goal)
   if let some proof ← optional (quickly goal relational) then return proof
   if let some move ← opening goal false then return ← again move
+  -- What is cheap goes first: most cases of an induction need no more.
   if relational then
-    let steps := (if progress.made.isEmpty then 800 else 400) * 2 ^ level
-    if let some proof ← optional (byChaining goal steps) then return proof
+    if let some proof ← optional (byChaining goal 150 (deepest := 3)) then return proof
   if let some move ← opening goal true then return ← again move
   if let some move ← forcedInversion goal then return ← again move
+  unless progress.made.contains "congrFun" do
+    let moves ← pointwise goal
+    unless moves.isEmpty do return ← draw goal moves.toList { progress with made := progress.made.push "congrFun" }
+  if relational && progress.splits > 0 then
+    let (spared, unrolls) := (progress.inducted.getD #[], progress.inducted.isSome && !progress.made.contains "unrolled")
+    -- Inversions may go on for ever, each on what the last has laid bare, and a call unfolds with each.
+    let used := (← instantiateMVars (← goal.getType)).getUsedConstants
+    let calls := (← read).library.functions.any (used.contains ·.declaration)
+    let most := (if calls then #[4] else #[4, 4, 2, 2]).getD (progress.made.count "inverted") 0
+    if let some (h, move, shrinks) ← plainInversion goal spared most unrolls then
+      let made := (progress.made.filter (!·.startsWith "simp")).push (if shrinks then "inverted" else "unrolled")
+      let inner := { progress with splits := progress.splits - 1, made }
+      let work ← if shrinks then (7 * ·) <$> share 8 else share 4
+      if let some proof ← within work (branch goal move inner).run then return proof
+      -- Where one turn of a loop or a star is not enough, it takes an induction of its own.
+      let nested : OptionT SearchM Proof := do
+        let (_, again) ← OptionT.mk (goal.withContext (onDerivation goal h (pinned := true)))
+        let stuck ← IO.mkRef #[]
+        withReader ({ · with stuck }) <| again.follow goal fun index part =>
+          solve part { inner with inducted := spared ++ again.names index }
+      -- Some proofs need the hypothesis whole. Other splits would only come to the same cases.
+      if shrinks then return ← solve goal { progress with splits := 0, rounds := min 1 progress.rounds }
+      if let some proof ← within (2 * (← share 3)) nested.run then return proof
+  if relational && progress.rounds > 0 && progress.instantiations > 0 then
+    let drawn ← orNothing (consequences goal progress.drawn 3 (hasty := true))
+    unless drawn.isEmpty do
+      return ← draw goal (drawn.map (·.1)).toList
+        { progress with instantiations := progress.instantiations - 1, drawn := progress.drawn ++ drawn.map (·.2) }
   -- What `simp` makes of the goal shows where it is stuck.
   let (roots, functions) := (← statements goal, (← read).library.functions)
   let computes := !relational || roots.any fun it =>
@@ -223,7 +239,10 @@ partial def solve (goal : MVarId) (progress : Progress) : OptionT SearchM Proof 
     let proof? ← (firstOf ({ tactic := "omega", heartbeats := 200 } :: plain) rest).run
     return (proof?.map (Proof.step simp #[·] played.locals), ← statements rest)
   if let some proof := proof? then return proof
-  let grind ← grind ((← grindHeartbeats) / if computes then 1 else 3)
+  if relational && (level > 0 || !roots[0]!.isEq || !computes) then
+    let steps := (if progress.made.isEmpty then 800 else 400) * 2 ^ level
+    if let some proof ← optional (byChaining goal steps) then return proof
+  let grind ← grind goal ((← grindHeartbeats) / if computes then 1 else 3)
   let generation (split : Split) := (split.unrolls.bind (List.lookup · progress.generations)).getD 0
   let splits := (← orNothing (splitsOf goal simplified)).filter fun it =>
     (it.rank < Split.idle - 1 || progress.idle > 0) && progress.splits > 0
@@ -258,7 +277,7 @@ partial def solve (goal : MVarId) (progress : Progress) : OptionT SearchM Proof 
           -- A goal about a wrong witness calls for no lemma.
           let stuck ← IO.mkRef #[]
           withReader ({ · with stuck }) (again move { progress with splits := min progress.splits 2, rounds := 0, idle := 0 }))
-    <|> (splits.take (if hasDrawn && !progress.drawn.isEmpty then 0 else 1 + progress.detours)).zipIdx.firstM (fun (split, index) => do
+    <|> (splits.take (if hasDrawn && progress.rounds < 3 && !progress.drawn.isEmpty then 0 else 1 + progress.detours)).zipIdx.firstM (fun (split, index) => do
       let move ← (← split.move).getM
       let fields := if split.unrolls.isSome then move.cases.toList.flatMap (·.names.toList) else []
       branch goal move { progress with

@@ -42,18 +42,27 @@ def destruction (h : LocalDecl) : MetaM (Option Move) := do
   let (pattern, adds) ← naming (patternOf `h type)
   return some { tactic := s!"obtain {pattern} := {h.userName}", adds }
 
-/-- `cases`, with an alternative for each constructor that is possible. -/
+def isConstructed (e : Expr) : MetaM Bool := (·.isSome) <$> constructorApp'? e
+
+/-- `cases`, with an alternative for each constructor that is possible. An index that cannot be unified
+with those of the rules, as `a :: w` with `u ++ v`, leaves an equation. -/
 def casesOn (goal : MVarId) (x : LocalDecl) : SearchM (Option (Move × Array MVarId)) := do
-  let some parts ← bounded 1000 (goal.cases x.fvarId) | return none
+  let inverted (before : String) (goal : MVarId) : SearchM _ := goal.withContext do
+    return (← bounded 1000 do goal.cases (← getLocalDeclFromUserName x.userName).fvarId).map (before, ·)
+  let generalized (index : Expr) : SearchM _ := goal.withContext do
+    unless ← isConstructed index <&&> isProp x.type do return none
+    let (equation, y) ← naming do return (← fresh `e, ← fresh `y)
+    let tactic := s!"generalize {equation} : {← display index} = {y} at {x.userName}"
+    ((← Move.play { tactic } goal).bind (·.goals[0]?)).bindM (inverted s!"{tactic}; ")
+  let some (before, parts) ← (← inverted "" goal).elim (x.type.getAppArgs.findSomeRevM? generalized) (pure ∘ some)
+    | return none
   let cases ← parts.mapM fun part => goal.withContext <| naming do
     let info ← getConstInfoCtor (← part.ctorName.getM)
     forallTelescope info.type fun xs _ => do
       let names ← (xs.extract info.numParams).mapM fun field =>
         return (← freshForLocal field, (← field.fvarId!.getBinderInfo).isExplicit)
       return { label := (Name.mkSimple info.name.getString!).toString, names : Case }
-  return some ({ tactic := s!"cases {x.userName}", cases }, parts.map (·.mvarId))
-
-def isConstructed (e : Expr) : MetaM Bool := (·.isSome) <$> constructorApp'? e
+  return some ({ tactic := s!"{before}cases {x.userName}", cases }, parts.map (·.mvarId))
 
 /-- What keeps `value` from fitting `pattern`, and how many constructors do fit. -/
 private partial def misfit (pattern value : Expr) : OptionT MetaM (Array Expr × Nat) := do
@@ -120,6 +129,22 @@ def opening (goal : MVarId) (inverting : Bool) : SearchM (Option Move) := goal.w
   let certain := inversions.filter fun (_, count, shrinks) => count ≤ 1 && shrinks
   (certain.insertionSort (·.2.1 < ·.2.1)).findSomeM? fun (h, _) => aside do return (← casesOn goal h).map (·.1)
 
+/-- An inversion into at `most` cases that the form of a hypothesis calls for, and whether its premises
+are about smaller terms. One of which they are not is given only if it may `unroll`. -/
+def plainInversion (goal : MVarId) (spared : Array String) (most : Nat) (unrolls : Bool) :
+    SearchM (Option (LocalDecl × Move × Bool)) :=
+  goal.withContext do
+    (← hypotheses).findSomeM? fun h => do
+      unless ← pure (!spared.contains h.userName.toString) <&&> h.type.getAppArgs.anyM (isConstructed ·) do return none
+      let some (count, shrinks) ← inversion h | return none
+      let isDirected := (← inductiveOf? h.type).any (count < ·.numCtors)
+      unless shrinks && count ≤ most || !shrinks && unrolls && isDirected && count ≤ 2 do return none
+      aside do return (← casesOn goal h).map (h, ·.1, shrinks)
+
+/-- Whether it says that two variables are equal. If they are functions, their values tell no more. -/
+def isBetweenLocals (goal : MVarId) : MetaM Bool :=
+  return (← instantiateMVars (← goal.getType)).cleanupAnnotations.eq?.any fun (_, a, b) => a.isFVar && b.isFVar
+
 /-- Takes a conjunction, an equivalence or an equation between functions apart. -/
 def division (goal : MVarId) : MetaM (Option Move) := goal.withContext <| naming do
   let target ← unfolded (← goal.getType)
@@ -136,7 +161,8 @@ partial def waitsFor (call : Expr) : MetaM (Array Expr × Bool) := do
   let some name := call.getAppFn.constName? | return (#[], false)
   if let some matcher ← matchMatcherApp? call then
     return (← matcher.discrs.filterM (notM <| isConstructed ·), true)
-  unless ← isWrittenDefinition name <&&> (pure (isOwn (← getEnv) name) <||> isRecursiveDefinition name) do
+  unless ← isWrittenDefinition name <&&> (pure (isOwn (← getEnv) name || [``List.head?, ``List.tail].contains name)
+      <||> isRecursiveDefinition name) do
     return (#[], false)
   let mut (found, started) := (#[], !(← isRecursiveDefinition name))
   for equation in (← getEqnsFor? name).getD #[] do
@@ -210,9 +236,15 @@ def splitsOf (goal : MVarId) (simplified : Array Expr) : SearchM (Array Split) :
       let rank := if shrinks || pairs == some 0 then 1
         else if isPartial && count ≤ 2 || pairs.any (· ≤ count) then Split.idle - 1 else Split.idle + count / 3
       found := found.push { splitOnLocal goal it rank with unrolls := it.userName.toString }
-  if let some move ← division goal then found := found.push { move := pure move, rank := 5 }
+  let isPlain ← isBetweenLocals goal
+  if let some move ← division goal then found := found.push { move := pure move, rank := if isPlain then Split.idle + 4 else 5 }
   for call in applications (← instantiateMVars (← goal.getType)) do
     if call.isAppOfArity ``ite 5 then found := found ++ (← byCases (call.getArg! 1) 0)
+  for it in hypotheses do
+    let some (_, a, b) := it.type.eq? | continue
+    for (built, call) in [(a, b), (b, a)] do
+      if call.isAppOf ``HAppend.hAppend && built.isAppOf ``List.cons then
+        found := found ++ (← ((← waitsFor call).1.filter (·.isFVar)).flatMapM (splitsOnTerm goal · 3))
   let mut seen := #[]
   for statement in simplified, index in [0:simplified.size] do
     let late := if statement.isForall then 4 else min index 1
@@ -230,6 +262,8 @@ def splitsOf (goal : MVarId) (simplified : Array Expr) : SearchM (Array Split) :
   -- A witness may depend on whether a local has the property that is asked for.
   let target ← unfolded (← goal.getType)
   if let some (type, body) := target.app2? ``Exists then
+    if let some claim := body.getLambdaBody.find? fun it => it.isForall && !it.isArrow && !it.hasLooseBVars then
+      found := found ++ (← byCases claim (Split.idle + 1))
     for x in ← (← visibleLocals).filterM (withReducible <| isDefEq ·.type type) do
       for claim in applications (body.beta #[x.toExpr]) do
         if (← isProp claim) && (← plainBody? claim).any (·.isForall) then

@@ -16,6 +16,8 @@ from lean.syntax.statement import Statement, freeze
 
 #: Effort, in millions of heartbeats, and how many laws are kept: for a first batch, and in full.
 _GLANCE, _SEARCH = (10, 6), (80, 100)
+#: How many times that effort goes into a second search, once the best of the first are proposed.
+_DEEPER = 3
 #: The effort for a library. A glance at one only finds out what can be explored.
 _LIBRARY_EFFORT = 130
 #: The cost up to which a law of the first glance is trusted to be among the best.
@@ -80,6 +82,9 @@ class Miner:
         self._headlines: list[MinedLaw] = []
         #: The statements beyond the first two tiers.
         self._lesser: set[str] = set()
+        #: Those of the first tier, and whether a longer search would go further.
+        self._best: set[str] = set()
+        self._may_deepen = False
         self._mining = asyncio.Lock()
         self._by_text = {law.statement: law for law in self._first}
         self._names: dict[str, str] = {}
@@ -100,20 +105,33 @@ class Miner:
         ]
 
     async def _all(self) -> list[MinedLaw]:
+        if self._laws is None:
+            async with self._mining:
+                if self._laws is None:
+                    await self._search(*_SEARCH)
+        return self._laws or []
+
+    async def _search(self, effort: int, count: int) -> None:
+        found = await self._queries.laws(self._agenda, effort, count, _LIBRARY_EFFORT)
+        laws = self._read(found)
+        if self.library:
+            self.library = Library.read(found["library"])
+            laws = self._missing(laws)
+        else:
+            self._headlines = _headlines(laws[: _TIERS[1]])
+        self._may_deepen = self._laws is None and found.get("cutShort", False)
+        self._best = {it.statement for it in laws[: _TIERS[0]] if it not in self._headlines}
+        self._lesser = {it.statement for law in laws[_TIERS[1] :] for it in (law, *law.fallbacks)}
+        self._by_text |= {it.statement: it for law in laws for it in (law, *law.fallbacks)}
+        self._laws = self._steered(_ordered(laws))
+
+    async def _deepen(self, standing: Standing) -> None:
+        """The lesser laws of a search that was cut short are worth less than what it missed."""
+        seen = {*standing.closed, *(it.statement for it in standing.open), *self._settled}
         async with self._mining:
-            if self._laws is None:
-                found = await self._queries.laws(self._agenda, *_SEARCH, _LIBRARY_EFFORT)
-                laws = self._read(found)
-                if self.library:
-                    self.library = Library.read(found["library"])
-                    laws = self._missing(laws)
-                else:
-                    self._headlines = _headlines(laws[: _TIERS[1]])
-                lesser = laws[_TIERS[1] :]
-                self._lesser = {it.statement for law in lesser for it in (law, *law.fallbacks)}
-                self._by_text |= {it.statement: it for law in laws for it in (law, *law.fallbacks)}
-                self._laws = self._steered(_ordered(laws))
-            return self._laws
+            waiting = (it for it in self._laws or () if it.statement in self._best - seen)
+            if self._may_deepen and not await self._take(waiting, standing, 1):
+                await self._search(_DEEPER * _SEARCH[0], _SEARCH[1])
 
     def _is_taken(self, law: MinedLaw, name: str) -> bool:
         return self.library is not None and f"{law.namespace}.{name}" in self.library.taken
@@ -178,6 +196,8 @@ class Miner:
             plain = (it for it in sure if not wording.form_of(it).is_famous)
             if found := await self._take(_ordered([*plain]), standing, count):
                 return found
+        await self._all()
+        await self._deepen(standing)
         laws = await self._all()
         if origin := self._by_text.get(near):
             laws = sorted(laws, key=lambda it: not it.subjects & origin.subjects)

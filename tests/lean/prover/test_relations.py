@@ -23,8 +23,16 @@ LAWS = {
     "forwards through transitivity": ("provability", "ref_top_goedelian"),
     "a generalization": ("sorting", "sorted_sort"),
     "an explored equation": ("stack_compiler", "compile_correct"),
+    "lists on both sides": ("sequent", "weakening"),
+    "an induction within a case": ("hoare", "valid_loop"),
+    "a call under a quantifier": ("modal", "soundness"),
+    "a relation as a witness": ("simulation", "similar_refl"),
+    "the type in the middle": ("subtyping", "algo_trans"),
 }
 OTHERS = """
+structure Preorder' (α : Type) where
+  le : α → α → Prop
+  trans : ∀ {a b c}, le a b → le b c → le a c
 inductive Rose | node (label : Nat) (children : List Rose)
 mutual
 def Rose.size : Rose → Nat | .node _ rs => Rose.sizes rs + 1
@@ -42,6 +50,8 @@ TRUE = {
     "mutual induction": "(r : Rose) : r.bump.size = r.size",
     "an indexed family": "{n} (v : Vec n) : v.items.length = n",
     "functional induction": "(n : Nat) : half n ≤ n",
+    "a diagonal": "{α} (f : α → α → Bool) (g : Bool → Bool) : (∀ s, ∃ a, f a = s) → ∃ b, g b = b",
+    "the laws of a record": "{α} (P : Preorder' α) (a b c : α) : P.le a b → P.le b c → P.le a c",
 }
 FALSE = {
     "subject expansion": "(t u : Term) (T : Ty) : t ⟶ u → u ∷ T → t ∷ T",
@@ -66,7 +76,7 @@ async def test_a_known_law_gets_a_proof_without_warnings_or_idle_names(workbench
 
 
 @pytest.mark.parametrize("kind", TRUE)
-async def test_other_kinds_of_induction(workbench, kind):
+async def test_other_kinds_of_proof(workbench, kind):
     await checked_proof(workbench.pool, f"{OTHERS}theorem law {TRUE[kind]} := sorry\n", "law")
 
 
