@@ -1,5 +1,5 @@
 import Theorymill.Conjecture.Obvious
-import Theorymill.Conjecture.Testing
+import Theorymill.Conjecture.Testing.Rows
 
 /-! What laws are built from, and how much a law weighs. The weight is the length of its description:
 what has been used once is cheaper the next time, and so is a form that the theory itself uses. -/

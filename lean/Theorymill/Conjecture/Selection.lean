@@ -1,4 +1,5 @@
 import Theorymill.Conjecture.Implications
+import Theorymill.Conjecture.Structural
 
 /-! Of all that passed the tests, keeps what is worth stating: in its most general form, as an
 equivalence if it is one, and with a cost that says how soon it should be stated. -/

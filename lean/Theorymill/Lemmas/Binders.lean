@@ -12,7 +12,7 @@ open FirstOrder Search
 that for each depth that is 0. Only what passes the tests is given. -/
 def underBinders (statement : Expr) : SearchM (Array Expr) := forallTelescope statement fun xs claim => do
   let env ← getEnv
-  let isDepth (call : Expr) := isOwn env call.getAppFn.constName && !isConstructorAppCore call env
+  let isDepth (call : Expr) := isOwn env call.getAppFn.constName && !(env.find? call.getAppFn.constName matches some (.ctorInfo _))
     && call.getAppArgs.any (·.nat? == some 0)
   let some info ← inductiveOf? claim | return #[]
   unless isOwn env info.name && (applications claim).any isDepth do return #[]
@@ -29,7 +29,5 @@ def underBinders (statement : Expr) : SearchM (Array Expr) := forallTelescope st
     -- What is substituted may be shifted only where it is put in.
     let choices := #[all] ++ premises.mapIdx fun index it => all.set! index it
     ((← choices.findM? fun it => isPlausible ⟨it, claim⟩).toArray).mapM (Clause.statement ⟨·, claim⟩)
-where
-  isConstructorAppCore (e : Expr) (env : Environment) := env.find? e.getAppFn.constName matches some (.ctorInfo _)
 
 end Theorymill.Lemmas

@@ -1,4 +1,4 @@
-import Theorymill.Conjecture.Models
+import Theorymill.Conjecture.Testing.Models
 
 /-! A search never refutes an atom of a calculus with modus ponens or cut. Truth tables that make all
 its rules sound do: what one of them refutes is not derivable, and the rest is presumed to be.
