@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -56,9 +57,25 @@ async def seeded(view, batches):
 
 
 @pytest.fixture(autouse=True)
-def short_search(monkeypatch):
+def short_search(monkeypatch, request):
     monkeypatch.setattr(mining, "_GLANCE", (3, 6))
     monkeypatch.setattr(mining, "_SEARCH", (25, 80))
+    if "deepening" not in request.fixturenames:
+        monkeypatch.setattr(mining.Miner, "_deepen", AsyncMock())
+
+
+@pytest.fixture
+def deepening(monkeypatch):
+    """The effort of each search after the glance, of which the first is too short."""
+    efforts, search = [], mining.Miner._search
+
+    async def counted(self, effort, count):
+        efforts.append(effort)
+        await search(self, effort, count)
+
+    monkeypatch.setattr(mining, "_SEARCH", (8, 80))
+    monkeypatch.setattr(mining.Miner, "_search", counted)
+    return efforts
 
 
 @pytest.fixture(scope="module")
@@ -267,7 +284,7 @@ async def test_no_mirror_is_stated_and_a_doubtful_law_comes_again_with_care(tmp_
     assert any(it.startswith(("Confluent r", "ChurchRosser r")) for it in unique)
 
 
-async def test_an_invariant_guards_equations_and_an_algorithm_answers_for_its_rules(tmp_path):
+async def test_a_search_that_was_cut_short_is_deepened_and_finds_guarded_laws(tmp_path, deepening):
     source = """\
 structure Queue where
   front : List Nat
@@ -287,7 +304,8 @@ inductive Checks : Ty → Ty → Prop
   | arrow {S T U V} : Checks U S → Checks T V → Checks (.arrow S T) (.arrow U V)
 """
     async with desk_for(tmp_path, source) as view:
-        found = (await seeded(view, 2)).values()
+        found = (await seeded(view, 9)).values()
+    assert deepening == [8, 24]
     assert any("Ready q" in it and "peek q = (items q).head?" in it for it in found)
     assert any(it.startswith("Checks") and "↔ Below" in it for it in found)
 

@@ -260,7 +260,7 @@ async def test_each_target_of_a_file_gets_its_lemmas_in_its_own_scope(monkeypatc
 
 
 async def test_a_target_that_is_not_plain_goes_to_one_agent(monkeypatch, context):
-    source = SUMS.replace("theorem", '@[deprecated Nat.le_refl (since := "")]\ntheorem')
+    source = SUMS.replace("theorem", "@[pp_nodot]\ntheorem")
     with serving(monkeypatch, [solve(source.replace("sorry", BOTH))]):
         result = await attempt(context, assignment(Challenge(source, ("goal",))))
     assert result.outcome == "proved", result.detail
