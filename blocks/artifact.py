@@ -29,9 +29,19 @@ class Artifact:
         self._key = re.sub("[^a-z0-9]+", "-", key.lower()).strip("-")
         self._id: UUID | None = None
         self._shown: ArtifactUpdate | None = None
+        self._sending: asyncio.Task[None] | None = None
 
     async def show(self, content: Content, description: str) -> None:
         """It belongs to the task or the flow in which it is first shown. Elsewhere it is not."""
+        # A request that is given up may still reach the server, and the next would make a twin.
+        self._sending = asyncio.create_task(self._send(content, description, self._sending))
+        await asyncio.shield(self._sending)
+
+    async def _send(
+        self, content: Content, description: str, after: asyncio.Task[None] | None
+    ) -> None:
+        if after:
+            await asyncio.wait([after])
         kind, data = _encoded(content)
         change = ArtifactUpdate(data=data, description=description)
         flow, task = FlowRunContext.get(), TaskRunContext.get()
