@@ -5,12 +5,10 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from lean.judge.judge import Judge
-from lean.judge.process import CHECKER, ELABORATOR
 from lean.retrieval.index import shards
 from lean.runtime.pool import Pool
-from lean.runtime.programs import program
+from lean.runtime.programs import CHECKER, ELABORATOR, WORKER, program
 from lean.runtime.project import Project
-from lean.runtime.worker import WORKER
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from lean.judge.process import CHECKER, ELABORATOR, Process
+from lean.judge.process import Process
 from lean.judge.sources import Module, Sources
+from lean.runtime.programs import CHECKER, ELABORATOR
 from lean.runtime.project import Project
 from lean.syntax.challenge import DISPROOF, Challenge, digest
 from lean.syntax.source import header, imports

@@ -15,11 +15,11 @@ from lean.errors import BadInput, Fault
 from lean.judge import prelude
 from lean.judge.case import Case
 from lean.judge.clock import DEFAULT_TIMEOUT, Clock, our_own
-from lean.judge.process import CHECKER, ELABORATOR, Died, Exhausted, Process, Response
+from lean.judge.process import Died, Exhausted, Process, Response
 from lean.judge.ruling import Ruling, printable, ruling, unreadable
 from lean.judge.verdict import Verdict
 from lean.runtime.process_pool import ProcessPool
-from lean.runtime.programs import fingerprint
+from lean.runtime.programs import CHECKER, ELABORATOR, fingerprint
 from lean.runtime.project import Project
 from lean.syntax.challenge import Challenge
 

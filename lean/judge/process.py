@@ -12,12 +12,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lean.runtime.process import Child
-from lean.runtime.programs import program
+from lean.runtime.programs import CHECKER, program
 from lean.runtime.project import Project
 from lean.runtime.scratch import scratch_folder
 
-ELABORATOR = "Theorymill.Judge.Elaborator"
-CHECKER = "Theorymill.Judge.Checker"
 MAX_DATA_BYTES = 256 * 2**20
 #: Parsed JSON takes many times its size, and in this process.
 _MAX_LINE_BYTES = 32 * 2**20

@@ -1,6 +1,7 @@
 """Compiles theorymill's own Lean programs for a toolchain, once, module by module."""
 
 import asyncio
+import contextlib
 import functools
 import os
 import shutil
@@ -8,15 +9,25 @@ import sys
 from pathlib import Path
 
 from lean.errors import Fault
-from lean.runtime.conda import cache_folder, exclusively
+from lean.runtime.conda import cache_folder, exclusively, installed
 from lean.runtime.process import NO_SANDBOX, run
 from lean.runtime.toolchain import USE_TESTED, Toolchain
 from lean.syntax.challenge import digest
 from lean.syntax.source import imports, module_path, read_text
 
+WORKER = "Theorymill.Worker"
+ELABORATOR = "Theorymill.Judge.Elaborator"
+CHECKER = "Theorymill.Judge.Checker"
+
 _SOURCES = Path(__file__).parent.parent
 #: So that `do` blocks mean on every toolchain what they mean before Lean 4.32.
 _OLDER_DO = "-Dweak.backward.do.legacy=true"
+#: The theorist spends most of its time in these. Optimizing all would triple the time to compile.
+_HOT = {
+    *(f"Theorymill.Eval.{it}" for it in ("Code", "Machine", "Run", "Samples")),
+    *(f"Theorymill.Conjecture.{it}" for it in ("Term", "Testing.Lab", "Testing.Rows")),
+}
+GPERFTOOLS_VERSION = "2.18.1"
 
 
 @functools.cache
@@ -65,9 +76,10 @@ async def _link(toolchain: Toolchain, module: str, executable: Path) -> None:
     async def compile_c(name: str) -> Path:
         await elaborated[name]
         folder = _folder(toolchain, name)
+        flags = ("-c", "-DNDEBUG", "-O2" if name in _HOT else "-Og")
         async with cores:
-            await _make(toolchain, folder / "module.o", "leanc", "-c", "-O1", folder / "module.c")
-        return folder / "module.o"
+            await _make(toolchain, folder / "release.o", "leanc", *flags, folder / "module.c")
+        return folder / "release.o"
 
     try:
         async with asyncio.TaskGroup() as group:
@@ -82,9 +94,23 @@ async def _link(toolchain: Toolchain, module: str, executable: Path) -> None:
         executable,
         *("leanc", "-leanshared"),
         *(task.result() for task in objects),
+        *await _allocator(toolchain, module),
         *sorted((flag for flag in shared if "Lake" not in flag), reverse=True),
         f"-Wl,-rpath,{toolchain.library}",
     )
+
+
+async def _allocator(toolchain: Toolchain, module: str) -> list[str | Path]:
+    """Lean's own releases bring a fast one. conda-forge's build uses the C library's, and spends a
+    quarter of its time there. The checker is trusted, so it gets nothing that Lean lacks."""
+    if module != CHECKER and (toolchain.prefix / "conda-meta").is_dir():
+        # Offline, it is slower and no less right.
+        with contextlib.suppress(Fault):
+            archive = (
+                await installed("gperftools", GPERFTOOLS_VERSION) / "lib/libtcmalloc_minimal.a"
+            )
+            return ["-Wl,--whole-archive", archive, "-Wl,--no-whole-archive"]
+    return []
 
 
 async def _to_c(toolchain: Toolchain, module: str) -> None:

@@ -11,11 +11,10 @@ from typing import Any
 from lean.errors import Fault
 from lean.retrieval import index
 from lean.runtime.process import Child
-from lean.runtime.programs import program
+from lean.runtime.programs import WORKER, program
 from lean.runtime.project import Project
 from lean.syntax.challenge import Prelude
 
-WORKER = "Theorymill.Worker"
 #: How long a cancelled request has to wind down before its worker is killed.
 _GRACE = 2.0
 #: Importing Mathlib from a cold disk takes minutes.

@@ -10,10 +10,9 @@ from blocks.provers.external import prelude
 from blocks.provers.external.programs import Programs, absolute, called_as
 from blocks.provers.external.round import Round
 from lean.errors import BadInput
-from lean.judge.process import CHECKER, ELABORATOR
 from lean.retrieval.index import public_folder
 from lean.runtime.conda import cache_folder
-from lean.runtime.programs import program
+from lean.runtime.programs import CHECKER, ELABORATOR, WORKER, program
 
 ServerName = Literal["lean-lsp", "theorymill"]
 
@@ -46,7 +45,7 @@ async def server(name: ServerName, round: Round) -> Server:
         env = {"LEAN_PROJECT_PATH": str(round.job.workspace), "RIPGREP_CONFIG_PATH": str(ripgrep)}
         return Server("lean-lsp-mcp", [], {**round.env, **env})
     # It cannot compile its Lean programs in the sandbox, where the cache is read-only.
-    for module in ("Theorymill.Worker", ELABORATOR, CHECKER):
+    for module in (WORKER, ELABORATOR, CHECKER):
         await program(round.job.lean.project.toolchain, module)
     challenge = round.write("Challenge.lean", prelude.whole(round.job, round.job.challenge.source))
     args = ["-P", "-m", "flows.cli", "mcp", str(round.job.solution), f"--challenge={challenge}"]

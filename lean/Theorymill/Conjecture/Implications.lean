@@ -234,7 +234,7 @@ private def conclude (job : Job) (layers : Layers) (synonyms : Array Nat) (quota
       if ← holdsIn wider rows claim then
         met := met.push atom
         if atom.arguments.size > 1 && count < 2 then discard (offer wider claim)
-      else if atom.arguments.size > 1 && count == 1 && clause.premises.all isPlain then options := options.push (wider, claim)
+      else if atom.arguments.size > 1 && count ≤ 1 && clause.premises.all isPlain then options := options.push (wider, claim)
     for (first, index) in met.zipIdx do
       for second in met.extract (index + 1) do
         let isSquare := first.head == second.head || [first, second].all fun it => clause.premises.any (·.head == it.head)

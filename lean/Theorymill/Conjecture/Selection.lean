@@ -148,7 +148,8 @@ def select (given : Known) (found : Array Clause) : MineM (Array Choice) := do
       || law.premises.isEmpty && (law.conclusion matches .ex _ (.and ..))
     let builders := terms.countP fun it => !it.arguments.isEmpty && signature[it].result != .prop
     -- Progress and canonical forms are long for what they say.
-    let isTelling := (general.conclusion matches .or ..) && !general.premises.isEmpty
+    let isTelling := (general.conclusion matches .or ..)
+      && (!general.premises.isEmpty || general.conclusion matches .or _ (.ex ..))
       && (Clause.disjuncts general.conclusion).all (fun it => it.isEq || (signature.written it).size == 1 || it matches .ex ..) && (topic signature law).size > 1 && !terms.any fun it =>
       it.isEq && it.arguments.all (·.isVar) || !it.isVar && it.head ≥ Term.connectives && general.premises.any (·.head == it.head)
         && general.conclusion.any (·.head == it.head)
