@@ -28,9 +28,11 @@ private def heartbeats := 200
 
 private def gives (known : ConstantInfo) (goal : Expr) (assumed : List Expr) : MetaM Bool := do
   let conclusion := known.type.getForallBody
+  let isAmongAssumed (premise : Expr) : MetaM Bool := assumed.anyM (resembles premise ·)
   unless ← pure conclusion.getAppFn.isConst
-    <&&> (readings conclusion).anyM (fun it => (directions goal).anyM (resembles it.1 ·))
-    <&&> (premisesOf known.type).allM (fun it => assumed.anyM (resembles it ·)) do return false
+    <&&> (premisesOf known.type).allM isAmongAssumed
+    <&&> (readings conclusion).anyM (fun (reading, extra) =>
+      extra.toList.allM isAmongAssumed <&&> (directions goal).anyM (resembles reading ·)) do return false
   let unify := withNewMCtxDepth do
     let type ← inferType (← mkConstWithFreshMVarLevels known.name)
     let (unknowns, kinds, conclusion) ← forallMetaTelescope type

@@ -15,8 +15,8 @@ from lean.errors import BadInput
 
 #: Seconds for which the list of processes is taken to stand.
 POLL = 0.25
-#: Seconds without a look after which an id may have gone to another process unnoticed.
-_STALE = 1.0
+#: Polls without a look after which an id may have gone to another process unnoticed.
+_STALE = 4
 TOTAL = "THEORYMILL_TOTAL_MEMORY_MB"
 #: Of the machine's memory, by default. The rest is for the library's pages, Python and Prefect.
 _SHARE = 0.75
@@ -38,7 +38,7 @@ class _Family:
     def tree(self, root: int) -> list[psutil.Process]:
         age = time.monotonic() - self._listed
         if age >= POLL or root not in self._known:
-            self._list(self._known if age < _STALE else {})
+            self._list(self._known if age < _STALE * POLL else {})
         found: dict[int, psutil.Process] = {}
         waiting = [root]
         while waiting:

@@ -318,13 +318,20 @@ async def test_dependent_types_are_explored_in_finite_models(tmp_path):
 
 
 async def test_the_agenda_steers_mined_laws_and_a_proved_one_is_not_proposed_again(tmp_path):
-    async with desk_for(tmp_path, shipped("sorting"), "open Sorting") as view:
-        view, theorist = replace(view, agenda="What about `count`?"), SymbolicTheorist()
+    async with desk_for(tmp_path, shipped("rewriting"), "open Rewriting") as view:
+        view, theorist = replace(view, agenda="What about `Normal`?"), SymbolicTheorist()
         first = await theorist.seed(view)
         again = await theorist.seed(having(view, first))
-    assert sum("count" in each.statement for each in first) >= 3
-    assert {each.priority for each in first if "count" in each.statement} == {"high"}
+    assert sum("Normal" in each.statement for each in first) >= 3
+    assert {each.priority for each in first if "Normal" in each.statement} == {"high"}
     assert again and not {it.statement for it in again} & {it.statement for it in first}
+
+
+async def test_a_premise_about_a_call_is_tested_on_large_arguments(tmp_path):
+    async with desk_for(tmp_path, shipped("regex"), "open Regex") as view:
+        found = (await seeded(view, 3)).values()
+    assert "Matches (rev r) w.reverse ↔ Matches r w" in found
+    assert "Matches (rev r) w → Matches r w" not in found
 
 
 async def test_a_definition_of_the_derived_file_is_explored(group):

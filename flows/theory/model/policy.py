@@ -108,7 +108,8 @@ def _next_work(
     # A dropped problem costs no more money, but the free prover comes back to it with new lemmas.
     dropped = (state.problems[each] for each in state.news if each not in state.pool)
     waiting = [each for each in (*state.open, *dropped) if each.id not in away]
-    chosen = turns.urgent(state, waiting, room)
+    is_last_slot = not policy.paid and _long_tries(running) >= max(1, policy.parallel - 1)
+    chosen = turns.urgent(state, waiting, room, is_last_slot)
     if not chosen and _may_seed(state, policy, running, waiting):
         return Step("seed")
     chosen = chosen or turns.remaining(state, waiting)
@@ -125,8 +126,11 @@ def _may_seed(
         return False
     if state.since_seeding is None or not turns.unstruck(waiting):
         return True
-    under_way = sum(step.kind == "attempt" and step.turn == "full" for step in running)
-    return state.since_seeding + under_way >= policy.tries_per_seeding
+    return state.since_seeding + _long_tries(running) >= policy.tries_per_seeding
+
+
+def _long_tries(running: Collection[Step]) -> int:
+    return sum(step.kind in ("attempt", "session") and step.turn == "full" for step in running)
 
 
 def _compression_is_due(state: State, policy: Policy) -> bool:

@@ -16,9 +16,9 @@ STRIKES = 2
 TRIES = 5
 #: How many seedings in a row may bring only duplicates before the theorist has nothing new.
 BARREN_SEEDINGS = 3
-#: What a failure earns for short retries, which get about a quarter of the lost time.
+#: What a failure earns for short retries, which get about a sixth of the lost time.
 _CREDIT = {"short": 1, "retry": 5, "full": 5}
-RETRY_COST = 3
+RETRY_COST = 5
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,13 @@ def unstruck(problems: Sequence[Problem]) -> list[Problem]:
     return [it for it in problems if it.status == "open" and it.tried and not it.failures]
 
 
-def urgent(state: State, waiting: Sequence[Problem], room: float) -> tuple[Problem, Turn] | None:
-    """A try that goes before asking the theorist for more. Among equals, the oldest is first."""
+def urgent(
+    state: State, waiting: Sequence[Problem], room: float, is_last_slot: bool
+) -> tuple[Problem, Turn] | None:
+    """A try that goes before asking the theorist for more. Among equals, the oldest is first.
+
+    The last slot that no long try holds is kept for new problems, as long as they are good ones.
+    """
     if fresh := min((it for it in waiting if not it.tried), key=_rank, default=None):
         # Easy problems must not take the last places under the limit from those that matter more.
         better = [it for it in unstruck(waiting) if _rank(it) < _rank(fresh)]
@@ -32,6 +37,8 @@ def urgent(state: State, waiting: Sequence[Problem], room: float) -> tuple[Probl
     # A theorist seldom runs dry. What it ranks high, or above all its latest, beats its next batch.
     seeded = (it for it in reversed([*state.problems.values()]) if it.origin == "seed")
     bar = max(1, min(map(_rank, islice(seeded, _LATEST)), default=0))
+    if is_last_slot and bar < _RANK["low"]:
+        return None
     prized = (it for it in unstruck(waiting) if _rank(it) < bar and it.origin != "user")
     best = min(prized, key=_rank, default=None)
     return (best, "full") if best else None

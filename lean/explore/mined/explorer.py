@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lean.explore.agenda import Agenda
-from lean.explore.mined import wording
+from lean.explore.mined import ranking, wording
 from lean.explore.mined.library import Library
 from lean.explore.mined.mined_law import MinedLaw, read_law
 from lean.explore.queries import Queries
@@ -22,41 +22,8 @@ _DEEPER = 3
 _LIBRARY_EFFORT = 130
 #: The cost up to which a law of the first glance is trusted to be among the best.
 _SURE = 4
-#: Where the tiers end. Within one, the laws of earlier definitions come first.
-_TIERS = (30, 55, 80)
-_HEADLINES = 3
 #: Headlines are kept for the sessions, until there are this many theorems and open problems.
 _KEPT_BACK = 36
-
-
-def _ordered(laws: Sequence[MinedLaw]) -> list[MinedLaw]:
-    def key(at: int) -> tuple[int, int, bool, int]:
-        law = laws[at]
-        return sum(at >= end for end in _TIERS), law.level, law.is_corollary, at
-
-    return [laws[at] for at in sorted(range(len(laws)), key=key)]
-
-
-def _headlines(laws: Sequence[MinedLaw]) -> list[MinedLaw]:
-    """Laws of a famous kind, on different subjects, that tie most of the theory together."""
-
-    def merit(law: MinedLaw) -> int:
-        return 2 * min(len(law.subjects), 3) + 2 * len(law.premises) - law.cost
-
-    famous = (it for it in laws if wording.form_of(it).is_famous and not it.is_corollary)
-    best: dict[frozenset[str], MinedLaw] = {}
-    for law in sorted(famous, key=lambda it: (-merit(it), -it.level)):
-        best.setdefault(law.subjects, law)
-    return sorted([*best.values()][:_HEADLINES], key=lambda it: it.level)
-
-
-def _peels(law: MinedLaw) -> bool:
-    """Whether it is an equivalence that only takes constructors off under a property."""
-    if law.conclusion.head != "iff" or any(it.role == "function" for it in law.nodes):
-        return False
-    sides = law.conclusion.parts
-    is_built = any(part.role == "constructor" for it in sides for part in it.parts)
-    return is_built and all(len(it.parts) == 1 for it in sides)
 
 
 def _is_about_models(law: MinedLaw) -> bool:
@@ -80,11 +47,10 @@ class Miner:
         self._first = self._read(found)
         self._laws: list[MinedLaw] | None = None
         self._headlines: list[MinedLaw] = []
-        #: The statements beyond the first two tiers.
+        #: The statements of low priority.
         self._lesser: set[str] = set()
-        #: Those of the first tier, and whether a longer search would go further.
-        self._best: set[str] = set()
-        self._may_deepen = False
+        #: If a longer search would go further: the laws that are proposed before it.
+        self._before_deepening: list[MinedLaw] | None = None
         self._mining = asyncio.Lock()
         self._by_text = {law.statement: law for law in self._first}
         self._names: dict[str, str] = {}
@@ -98,18 +64,17 @@ class Miner:
         return None if found is None else cls(queries, Agenda(agenda), found)
 
     def _read(self, found: Mapping[str, Any]) -> list[MinedLaw]:
-        laws = (it for it in map(read_law, found["laws"]) if not _peels(it))
+        laws = (it for it in map(read_law, found["laws"]) if not ranking.peels(it))
         defines = ("predicate", "inductive")
         return [
             it for it in laws if not self.has_algebra or any(n.role in defines for n in it.nodes)
         ]
 
-    async def _all(self) -> list[MinedLaw]:
+    async def _mine(self) -> None:
         if self._laws is None:
             async with self._mining:
                 if self._laws is None:
                     await self._search(*_SEARCH)
-        return self._laws or []
 
     async def _search(self, effort: int, count: int) -> None:
         found = await self._queries.laws(self._agenda, effort, count, _LIBRARY_EFFORT)
@@ -118,20 +83,24 @@ class Miner:
             self.library = Library.read(found["library"])
             laws = self._missing(laws)
         else:
-            self._headlines = _headlines(laws[: _TIERS[1]])
-        self._may_deepen = self._laws is None and found.get("cutShort", False)
-        self._best = {it.statement for it in laws[: _TIERS[0]] if it not in self._headlines}
-        self._lesser = {it.statement for law in laws[_TIERS[1] :] for it in (law, *law.fallbacks)}
+            laws = ranking.by_merit(laws)
+            self._headlines = ranking.headlines(laws[: ranking.WORTHY])
+        is_cut_short = self._laws is None and found.get("cutShort", False)
+        best = [it for it in laws[: ranking.BEST] if it not in self._headlines]
+        self._before_deepening = best if is_cut_short else None
+        lesser = laws[ranking.WORTHY :]
+        self._lesser = {it.statement for law in lesser for it in (law, *law.fallbacks)}
         self._by_text |= {it.statement: it for law in laws for it in (law, *law.fallbacks)}
-        self._laws = self._steered(_ordered(laws))
+        self._laws = self._steered(ranking.in_tiers(laws))
 
     async def _deepen(self, standing: Standing) -> None:
         """The lesser laws of a search that was cut short are worth less than what it missed."""
-        seen = {*standing.closed, *(it.statement for it in standing.open), *self._settled}
+        seen = {*standing.closed, *(it.statement for it in standing.open)}
         async with self._mining:
-            waiting = (it for it in self._laws or () if it.statement in self._best - seen)
-            if self._may_deepen and not await self._take(waiting, standing, 1):
-                await self._search(_DEEPER * _SEARCH[0], _SEARCH[1])
+            if self._before_deepening is not None:
+                waiting = (it for it in self._before_deepening if it.statement not in seen)
+                if not await self._take(waiting, standing, 1):
+                    await self._search(_DEEPER * _SEARCH[0], _SEARCH[1])
 
     def _is_taken(self, law: MinedLaw, name: str) -> bool:
         return self.library is not None and f"{law.namespace}.{name}" in self.library.taken
@@ -194,11 +163,11 @@ class Miner:
             # A glance has too few models to test a law about given operations.
             sure = (it for it in self._first if it.cost <= _SURE and not _is_about_models(it))
             plain = (it for it in sure if not wording.form_of(it).is_famous)
-            if found := await self._take(_ordered([*plain]), standing, count):
+            if found := await self._take(ranking.in_tiers([*plain]), standing, count):
                 return found
-        await self._all()
+        await self._mine()
         await self._deepen(standing)
-        laws = await self._all()
+        laws = self._laws or []
         if origin := self._by_text.get(near):
             laws = sorted(laws, key=lambda it: not it.subjects & origin.subjects)
         if len(standing.theorems) + len(standing.open) < _KEPT_BACK:
@@ -210,7 +179,7 @@ class Miner:
 
     async def states(self, statement: str) -> bool:
         if statement not in self._by_text:
-            await self._all()
+            await self._mine()
         return statement in self._by_text
 
     async def priorities(self, standing: Standing) -> dict[str, Level]:
@@ -228,7 +197,7 @@ class Miner:
 
     async def main_theorem(self, standing: Standing) -> Proposal | None:
         """The first headline that has not been posed."""
-        await self._all()
+        await self._mine()
         tried = {*standing.closed, *(it.statement for it in standing.open)}
         waiting = [it for it in self._headlines if it.statement not in tried]
         return next(iter(await self._take(waiting, standing, 1)), None)

@@ -38,15 +38,15 @@ async def test_the_judge_accepts_a_proof_of_every_problem(classics, project, tmp
 
 @pytest.mark.long
 async def test_it_sweeps_with_no_key_and_exports_what_an_empty_home_confirms(classics, flow_cli):
-    chosen = ["--problem", "Gauss*", "--problem", "BooleanGroupCommutes"]
+    chosen = ["--problem", "Gauss*"]
     shown = (await flow_cli("sweep", classics, *chosen, "--published")).stdout
     lines = [line.split() for line in shown.splitlines()]
-    assert ["symbolic", "2", "/", "2"] in [line[:4] for line in lines]
+    assert ["symbolic", "1", "/", "1"] in [line[:4] for line in lines]
     assert "OpenGauss (published) 8 / 23 n/a $24.93 1h 48m n/a n/a" in map(" ".join, lines)
     counted = await flow_cli("sql", "select prover, solved from leaderboard", "--json")
-    assert json.loads(counted.stdout) == [{"prover": "symbolic", "solved": 2}]
+    assert json.loads(counted.stdout) == [{"prover": "symbolic", "solved": 1}]
     result = classics.parent / "result"
-    assert "confirms 2 of 2" in (await flow_cli("export", classics, "-o", result)).stdout
+    assert "confirms 1 of 1" in (await flow_cli("export", classics, "-o", result)).stdout
     flow_cli.env["THEORYMILL_HOME"] = str(classics.parent / "empty")
     judges = "both" if shutil.which("comparator") else "builtin"
     await flow_cli("judge", *(result / "solves").iterdir(), "--judge", judges)

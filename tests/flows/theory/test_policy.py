@@ -2,9 +2,9 @@
 
 import functools
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
@@ -118,7 +118,6 @@ class Simulation:
 
 
 def simulated(test):
-    @settings(max_examples=50)
     @given(policies, st.randoms(use_true_random=True))
     def check(policy, chance):
         simulation = Simulation(policy, chance)
@@ -257,9 +256,9 @@ def test_once_the_theorist_offers_only_lesser_laws_the_better_ones_get_their_ful
 
 
 def test_a_law_comes_back_with_its_lemma_and_not_with_another():
-    story, state = told(list(map(proposal, (0, 1, 2, 5))), lambda n, _, known: n > 2 or 5 in known)
-    assert story[1:6] == ["short 0", "short 1", "short 2", "short 5", "short 0"]
-    assert "short 1" not in story[6:] and state.problems["p1"].failures == 0
+    story, state = told(list(map(proposal, range(6))), lambda n, _, known: n == 5 or 5 in known)
+    assert story[1:8] == [f"short {number}" for number in (*range(6), 0)]
+    assert "short 1" not in story[8:] and state.problems["p1"].failures == 0
 
 
 def test_a_dropped_law_comes_back_to_the_free_prover_alone():
@@ -283,6 +282,18 @@ def test_nothing_stands_still_for_a_session_a_refresh_or_a_seeding():
     state = apply(State(new_lemmas=10), admit(State(), "seed", "", [proposal(1)]))
     running = [Step("session", answers=10), Step("refresh"), Step("seed"), Step("compress")]
     assert next_step(state, Policy(parallel=3), running) == Step("attempt", "p1", turn="short")
+
+
+def test_long_tries_leave_one_slot_to_new_problems():
+    state = apply(State(), admit(State(), "seed", "", [proposal(1, "high"), proposal(2, "high")]))
+    for problem_id in state.pool:
+        state = apply(state, turns.failure(state, problem_id, "short", 0, False))
+    for running in ([Step("attempt", "p1")], [Step("session", answers=10)]):
+        assert next_step(state, Policy(parallel=2), running) == Step("seed")
+        beside = next_step(state, Policy(parallel=3), running)
+        assert (beside.kind, beside.turn) == ("attempt", "full")
+    barren = replace(state, barren_seedings=99)
+    assert next_step(barren, Policy(parallel=2), [Step("attempt", "p1")]) == Step("attempt", "p2")
 
 
 def test_attempts_start_while_the_next_session_is_due_and_must_wait():

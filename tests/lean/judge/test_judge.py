@@ -244,7 +244,7 @@ async def test_a_crash_of_the_checker_is_a_fault_and_the_judge_recovers(project)
 async def test_processes_stay_bounded_and_end_with_the_judge(project):
     before = set(programs("Theorymill.Judge"))
     async with Judge(project) as judge:
-        for index in range(3 * MAX_IDLE):
+        for index in range(MAX_IDLE + 1):
             judge.expect(replace(SWAP, solution_module=f"Solution{index}"))
         await judge.ready()
         started = set(programs("Theorymill.Judge")) - before

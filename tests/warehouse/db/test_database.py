@@ -73,8 +73,9 @@ async def test_the_latest_record_wins_in_whatever_order_they_arrive(folder, home
     assert expected[0] == ("P", "proved")
     for number, order in enumerate([keys, keys[::-1]]):
         other = open_store(str(home / f"other{number}"))
-        for key in order:
-            other.put(key, folder.get(key))
+        for batch in (order[:3], order[3:5], order[5:]):
+            for key in batch:
+                other.put(key, folder.get(key))
             found = ask(other, home, sql)
         assert found == expected
 

@@ -6,6 +6,9 @@ open Lean Theorymill.Eval
 
 namespace Theorymill.Conjecture
 
+private def Row.set (row : Row) (places numbers : Array Nat) : Row :=
+  { row with values := (places.zip numbers).foldl (fun all it => all.set! it.1 it.2) row.values }
+
 /-- A part of `value`, or `value` rearranged or inside something else. Laws with several values of one
 type are often refuted only by values that resemble each other. -/
 private def related (program : Program) (shape : Nat) (value : Value) : RandomM Value := do
@@ -68,6 +71,11 @@ private partial def solutions (types : Array Term) (row : Row) (atom : Term) (fo
       else lab.signature[atom].function.getLambdaBody.getAppArgs.back? != some (toExpr true)
     let isRuled := lab.signature[atom].kind == .inductive && !lab.signature[atom].implied.contains true
     let isGeneral := isFree && atom.arguments == all.map .var
+    -- No solver runs a function backwards. So its arguments are drawn first, and the rest is sought.
+    let calls := atom.arguments.flatMap (·.subterms) |>.filter fun it =>
+      lab.signature.isOwn it && !lab.signature.isConstructor it
+    let (inputs, outputs) := wanted.partition fun it => calls.any (·.has it)
+    let isStaged := isFree && hasRules && lab.worlds.size == 1 && !inputs.isEmpty && !outputs.isEmpty
     let mut found := #[]
     let mut undecided := 0
     if hasRules && !isFree then
@@ -82,7 +90,7 @@ private partial def solutions (types : Array Term) (row : Row) (atom : Term) (fo
         (hash (bare.conclusion, bare.types.map (·.head))) places places
       let fixed ← atom.arguments.mapM (eval types row)
       let fitting := pool.filter fun fact => (fixed.zip fact).all fun (a, b) => a == 0 || a == b
-      for fact in (← roll (shuffled fitting)).take (if isFree then 200 else 4) do
+      for fact in (← roll (shuffled fitting)).take (if isStaged then 24 else if isFree then 200 else 4) do
         let values := (← envOf row.world fact).extract lab.signature.parameters.size
         let same (slot : Nat → Code) := Code.all ((atom.arguments.zip values).toList.map fun (part, value) =>
           .equal (codeOf lab slot part) (.value value))
@@ -95,7 +103,7 @@ private partial def solutions (types : Array Term) (row : Row) (atom : Term) (fo
       let mut trial ← draw types row wanted
       -- What is seldom true is more often true near where it was.
       if let (some near, true) := (← roll (pick found), isFree && round % 3 == 2 && types.all (·.arguments.isEmpty)) then
-        trial := { row with values := (wanted.zip near).foldl (fun all it => all.set! it.1 it.2) row.values }
+        trial := row.set wanted near
         trial ← draw types trial (← roll (pick wanted)).toArray
       let isTested := undecided < 4 + round / 5 && (lab.signature[atom].kind != .inductive || round % 3 > 0)
       let truth ← if isTested then eval types trial atom else pure 1
@@ -104,6 +112,10 @@ private partial def solutions (types : Array Term) (row : Row) (atom : Term) (fo
       if truth != 2 && hasRules && round % 3 == 0 && (isFree || found.isEmpty) then
         let size := if isFree then round / 3 % 3 + min 2 (round / 45) else 2
         more := (← solved types row (codeOf lab · atom) wanted size).getD #[]
+      if isStaged && round % 3 == 1 then
+        let start ← draw types row inputs
+        more := more ++ (← solutions types start atom form all outputs).map fun it =>
+          chosen (start.set outputs it)
       for values in more do
         let traits ← traitsOf (wanted.map (types[·]!)) values
         if seen.contains values || isFree && traits.any fun (it, part) => counts.getD it 0 > 12 + found.size / part then continue
@@ -129,7 +141,7 @@ private def rowFor (clause : Clause) (atoms : Array (Term × Array Nat × UInt64
       let most := #[5, 16, 1000, 1000][← roll (below 4)]!
       let most := if (← read).worlds.size > 1 then options.size else if small then min most 40 else most
       let some values := options[← roll (below (min most options.size))]? | return none
-      row := { row with values := (wanted.zip values).foldl (fun all it => all.set! it.1 it.2) row.values }
+      row := row.set wanted values
     left := left.eraseIdxIfInBounds next
     let known (it : Term × Array Nat × UInt64) := 1 + 8 * it.2.1.countP (row.values[·]! != 0) / max it.2.1.size 1
     next := (left.zipIdx.foldl (fun best it => if known it.1 > best.1 then (known it.1, it.2) else best) (0, 0)).2

@@ -30,7 +30,7 @@ from warehouse.records import LlmCall, ToolCall, now
 
 KINDS = ["claude-code", "codex", "opencode"]
 DIAGNOSE = "lean_diagnostic_messages"
-#: opencode takes seconds to read its own list of thousands of models. `test_sweep.py` lets it.
+#: opencode takes seconds to read its own list of thousands of models. One test lets it.
 CATALOGUE = Path(__file__).with_name("catalogue.json")
 
 
@@ -40,10 +40,11 @@ def short_catalogue(monkeypatch):
 
 
 def preset(kind, env=(), **keys):
+    catalogue = [name for name in ["OPENCODE_MODELS_PATH"] if name in os.environ]
     own = {
         "claude-code": {"env": [*env]},
         "codex": {"env": [*env], "model": "scripted", "price": PRICE},
-        "opencode": {"env": [*env, "OPENCODE_MODELS_PATH"], "read": [CATALOGUE]},
+        "opencode": {"env": [*env, *catalogue], "read": [CATALOGUE]},
     }[kind]
     return prover_type(kind)(**own | keys)
 
@@ -122,7 +123,7 @@ async def test_codex_is_parsed_when_its_model_calls_tools_from_code(offline_job,
 
 @pytest.mark.parametrize("kind", KINDS)
 async def test_the_gateway_records_the_tokens_that_were_served_subagents_included(
-    kind, agents, job, upstream
+    kind, agents, job, upstream, monkeypatch
 ):
     def turn(request):
         history = json.dumps(request.get("messages") or request["input"])
@@ -134,6 +135,7 @@ async def test_the_gateway_records_the_tokens_that_were_served_subagents_include
         return "Done." if job.solution.read_text() == PROOF else shell(kind, "sleep 1")
 
     upstream.turns = [turn]
+    monkeypatch.delenv("OPENCODE_MODELS_PATH")
     await preset(kind, network="model").work(job)
     assert job.solution.read_text() == PROOF
     assert KEY not in (job.workspace / "seen").read_text()

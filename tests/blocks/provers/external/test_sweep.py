@@ -29,12 +29,9 @@ kind = "claude-code"
 kind = "codex"
 model = "scripted"
 price = { input = 4, output = 20, cache_read = 0.2 }
-
-[provers.opencode]
-kind = "opencode"
 network = "model"
 """
-SHELLS = {"Bash": "claude-code", "exec_command": "codex", "bash": "opencode"}
+SHELLS = {"Bash": "claude-code", "exec_command": "codex"}
 
 
 def solver(request):
@@ -47,7 +44,7 @@ def solver(request):
 
 
 @pytest.mark.long
-async def test_claude_code_codex_and_opencode_each_solve_a_problem(
+async def test_agents_solve_a_problem_with_the_network_and_behind_the_gateway(
     agents_path, namespace, model, cli, prefect_url, home, tmp_path
 ):
     write(tmp_path / "problems/swap.lean", CHALLENGE.source)
@@ -67,12 +64,11 @@ async def test_claude_code_codex_and_opencode_each_solve_a_problem(
     assert {row["prover"]: (row["outcome"], row["cost_usd"]) for row in attempts} == {
         "claude-code": ("proved", pytest.approx(2 * CALL)),
         "codex": ("proved", pytest.approx(2 * CALL)),
-        "opencode": ("proved", pytest.approx(2 * CALL)),
     }
-    assert [row["prover"] for row in attempts if row["closed_book"]] == ["opencode"]
+    assert [row["prover"] for row in attempts if row["closed_book"]] == ["codex"]
     with open_warehouse(open_store(str(home / "store")), home) as warehouse:
         counted = warehouse.rows("select prover from leaderboard where open_book = 0")
-    assert counted == [{"prover": "opencode"}]
+    assert counted == [{"prover": "codex"}]
     stored = all_text(open_store(str(home / "store")))
     assert "(Claude Code)" in stored
     assert "codex-cli" in stored
