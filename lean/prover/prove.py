@@ -25,7 +25,7 @@ _LEVELS = {"step": 0, "quick": 1, "normal": 2, "high": 3, "max": 4}
 #: For each level: the sizes of the models that are looked for, and the seconds for that.
 _MODELS = ((range(1, 4), 0.15), (range(3, 7), 1.5), (range(5, 10), 4.0), (range(6, 13), 60.0))
 #: For each level: the thousands of heartbeats for testing the statement on examples.
-_TESTING = (200, 1000, 4000, 100_000)
+_TESTING = (1500, 4000, 6000, 100_000)
 #: The same for proving that it fails at the values, beyond the tests.
 _DISPROVING = (4000, 10_000, 20_000, 200_000)
 _GRIND = re.compile(r"\bgrind( \[.*\])?$")
@@ -93,7 +93,7 @@ class _Attempt:
             if sketched
         ]
         self._recipe: Recipe | None = None
-        #: The tests found a counterexample. A quick try then looks for no proof.
+        #: The tests found a counterexample. Below `high` effort, no proof is then sought.
         self._fails = False
 
     async def run(self, effort: Effort, refute: bool) -> Finding | None:
@@ -102,7 +102,7 @@ class _Attempt:
         last = _LEVELS[effort] - 1
         for level in range(last + 1):
             found = await self._by_values(last) if refute and level == 0 else None
-            if self._fails and not (found or last):
+            if self._fails and not found and effort in ("quick", "normal"):
                 return None
             # Small models are exhausted at once, where a search for a false goal's proof is not.
             found = found or (await self._by_model(level) if refute else None)

@@ -1,3 +1,4 @@
+import Theorymill.Eval.Shrink
 import Theorymill.Search.Prove
 
 /-! Refutes a statement by values. The tests find them, among the derivations that its hypotheses
@@ -64,7 +65,8 @@ private def counterexample (statement carrier : Expr) (testing : Nat) :
     let certain : OptionT SearchM _ := (List.range 14).firstM fun round => do
       guard (round == 0 || (← IO.getNumHeartbeats) < stop)
       let found ← batch round
-      return (found, ← (← found.test claim).counterexample.getM)
+      let row ← (← found.test claim).counterexample.getM
+      return (found, ← found.shrunk (← mkForallFVars (← binders.filterM (isProof ·)) claim) row)
     -- Such as `d ∣ n`: no sample is a witness, and Lean can decide that there is none.
     let likely : OptionT SearchM _ := do
       guard ((← trySynthInstance (mkApp (mkConst ``Decidable) claim)) matches .some _)

@@ -22,7 +22,8 @@ _DEEPER = 3
 _LIBRARY_EFFORT = 130
 #: The cost up to which a law of the first glance is trusted to be among the best.
 _SURE = 4
-#: Headlines are kept for the sessions, until there are this many theorems and open problems.
+#: Headlines are kept for the sessions, until there are this many theorems and open problems. An
+#: open one counts three times, since it may be waiting for a headline.
 _KEPT_BACK = 36
 
 
@@ -150,7 +151,8 @@ class Miner:
         found: list[Proposal] = []
         offered = set(tried)
         for law in laws:
-            for each in law.fallbacks if law.statement in tried else (law,):
+            fallbacks = () if ranking.is_contrived(law) else law.fallbacks
+            for each in fallbacks if law.statement in tried else (law,):
                 is_due = len(found) < count and each.statement not in offered
                 if is_due and await self._is_new(each, standing):
                     found.append(self._proposal(each, standing))
@@ -170,7 +172,7 @@ class Miner:
         laws = self._laws or []
         if origin := self._by_text.get(near):
             laws = sorted(laws, key=lambda it: not it.subjects & origin.subjects)
-        if len(standing.theorems) + len(standing.open) < _KEPT_BACK:
+        if len(standing.theorems) + 3 * len(standing.open) < _KEPT_BACK:
             posed = {it.statement for it in standing.open}
             rest = [it for it in laws if it not in self._headlines or it.statement in posed]
             if found := await self._take(rest, standing, count):

@@ -76,13 +76,21 @@ def in_tiers(laws: Sequence[MinedLaw]) -> list[MinedLaw]:
 
 
 def headlines(laws: Sequence[MinedLaw]) -> list[MinedLaw]:
-    """Laws of a famous kind, on different subjects, that tie most of the theory together."""
+    """Laws of a famous kind, on different subjects, that tie most of the theory together.
+
+    They are proposed late, so none is an equivalence that a wider law may need.
+    """
+
+    def is_lemma(law: MinedLaw) -> bool:
+        defines = law.conclusion.head == "iff" and not law.premises
+        return defines and any(law.subjects < it.subjects for it in laws[:BEST])
 
     def merit(law: MinedLaw) -> int:
         ties = min(len(law.subjects), 3) + len(law.premises)
         return 2 * ties - law.cost - _CONTRIVED * is_contrived(law)
 
-    famous = (it for it in laws if wording.form_of(it).is_famous and not it.is_corollary)
+    famous = (it for it in laws if wording.form_of(it).is_famous)
+    famous = (it for it in famous if not (it.is_corollary or is_lemma(it)))
     best: dict[frozenset[str], MinedLaw] = {}
     for law in sorted(famous, key=lambda it: (-merit(it), -it.level)):
         best.setdefault(law.subjects, law)
