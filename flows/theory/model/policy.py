@@ -108,8 +108,9 @@ def _next_work(
     # A dropped problem costs no more money, but the free prover comes back to it with new lemmas.
     dropped = (state.problems[each] for each in state.news if each not in state.pool)
     waiting = [each for each in (*state.open, *dropped) if each.id not in away]
-    is_last_slot = not policy.paid and _long_tries(running) >= max(1, policy.parallel - 1)
-    chosen = turns.urgent(state, waiting, room, is_last_slot)
+    is_shared = policy.parallel > 1 and not policy.paid
+    spare = policy.parallel - 1 - _long_tries(running) if is_shared else None
+    chosen = turns.urgent(state, waiting, room, spare)
     if not chosen and _may_seed(state, policy, running, waiting):
         return Step("seed")
     chosen = chosen or turns.remaining(state, waiting)

@@ -20,11 +20,12 @@ def unstruck(problems: Sequence[Problem]) -> list[Problem]:
 
 
 def urgent(
-    state: State, waiting: Sequence[Problem], room: float, is_last_slot: bool
+    state: State, waiting: Sequence[Problem], room: float, spare: int | None
 ) -> tuple[Problem, Turn] | None:
     """A try that goes before asking the theorist for more. Among equals, the oldest is first.
 
-    The last slot that no long try holds is kept for new problems, as long as they are good ones.
+    Where tries are free and run side by side, one slot is kept for the theorist's new problems
+    as long as they are good ones. `spare` is how many of the others no long try holds.
     """
     if fresh := min((it for it in waiting if not it.tried), key=_rank, default=None):
         # Easy problems must not take the last places under the limit from those that matter more.
@@ -37,8 +38,8 @@ def urgent(
     # A theorist seldom runs dry. What it ranks high, or above all its latest, beats its next batch.
     seeded = (it for it in reversed([*state.problems.values()]) if it.origin == "seed")
     bar = max(1, min(map(_rank, islice(seeded, _LATEST)), default=0))
-    if is_last_slot and bar < _RANK["low"]:
-        return None
+    if spare is not None and bar < _RANK["low"]:
+        bar = _RANK["low"] if spare > 0 else _RANK["high"]
     prized = (it for it in unstruck(waiting) if _rank(it) < bar and it.origin != "user")
     best = min(prized, key=_rank, default=None)
     return (best, "full") if best else None

@@ -288,8 +288,10 @@ private def inTiers (target : Expr) (steps deepest : Nat) (keep : Derivation →
   if all.rules.size ≤ own.size + 6 || deepest ≤ 2 then
     return ← search all.rules steps deepest (4 * steps)
   if ← search all.rules (steps / 3) 3 steps then return true
-  let isDerived := own.any fun it => it.fact.isRule && it.head == headOf target
-  unless isDerived || (← readThe Context).level > 0 do return false
+  let { library, level, .. } ← readThe Context
+  let unfolds := library.predicates.any (target.isAppOf ·.declaration)
+  let isDerived := own.any fun it => it.fact.isRule && (unfolds || it.head == headOf target)
+  unless isDerived || level > 0 do return false
   search own steps deepest (2 * steps)
     <||> pure (needed.size > own.size : Bool) <&&> search needed (steps / 2) deepest steps
 

@@ -26,6 +26,9 @@ private partial def Derivation.size : Derivation → Nat
   | .pair left right => left.size + right.size
   | .written _ => 1
 
+/-- The cost of meeting two premises with one fact. That seldom tells, and is done if nothing else can be. -/
+private def diagonal := 100
+
 /-- At most `most` new consequences, of which none follows at once from what is there. `known`
 has those that were drawn before. If `hasty`, the hypotheses are only applied to each other. -/
 def consequences (goal : MVarId) (known : Array Expr) (most : Nat) (hasty := false) :
@@ -78,9 +81,13 @@ def consequences (goal : MVarId) (known : Array Expr) (most : Nat) (hasty := fal
               let source := (identifiers texts[0]!).qsort (· < ·)
               if parts.size > 0 && !source.any names.contains && !names.isEmpty then return false
               unless ← sources.modifyGet fun it => (parts.size > 1 && it.contains source, it.push source) do
-                found.modify (·.push (derivation.size + if isWanted claim then 0 else 3, texts, claim))
+                let premises ← (premisesOf pieces).mapM (instantiateMVars ·)
+                let cost := derivation.size + (if isWanted claim then 0 else 3)
+                  + if (distinct premises).size < premises.size then diagonal else 0
+                found.modify (·.push (cost, texts, claim))
             return false
-    let chosen := ((← found.get).insertionSort (·.1 < ·.1)).take most
+    let ranked := (← found.get).insertionSort (·.1 < ·.1)
+    let chosen := (if ranked.any (·.1 < diagonal) then ranked.filter (·.1 < diagonal) else ranked).take most
     let names ← naming (chosen.mapM fun _ => fresh `h)
     (chosen.zip names).filterMapM fun ((_, texts, claim), name) => do
       let moves := texts.map fun text => { tactic := s!"have {name} := {text}", adds := #[name] : Move }

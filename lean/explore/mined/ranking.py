@@ -9,7 +9,7 @@ from lean.explore.mined.mined_law import MinedLaw, Node
 #: Where the tiers end. Within one, the laws of earlier definitions come first.
 _TIERS = (24, 40, 55, 80)
 #: How many laws are among the best, and how many are of more than low priority.
-BEST, WORTHY = _TIERS[0], _TIERS[2]
+BEST, WORTHY = _TIERS[:2]
 _HEADLINES = 3
 #: What is added to a law's cost.
 _CONTRIVED, _FAMOUS = 4, -2

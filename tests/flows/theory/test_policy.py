@@ -284,8 +284,8 @@ def test_nothing_stands_still_for_a_session_a_refresh_or_a_seeding():
     assert next_step(state, Policy(parallel=3), running) == Step("attempt", "p1", turn="short")
 
 
-def test_long_tries_leave_one_slot_to_new_problems():
-    state = apply(State(), admit(State(), "seed", "", [proposal(1, "high"), proposal(2, "high")]))
+def test_long_tries_get_every_slot_but_one_which_is_for_new_problems():
+    state = apply(State(), admit(State(), "seed", "", [proposal(1, "high"), proposal(2)]))
     for problem_id in state.pool:
         state = apply(state, turns.failure(state, problem_id, "short", 0, False))
     for running in ([Step("attempt", "p1")], [Step("session", answers=10)]):
