@@ -330,7 +330,7 @@ async def test_the_agenda_steers_mined_laws_and_a_proved_one_is_not_proposed_aga
 async def test_a_premise_about_a_call_is_tested_on_large_arguments(tmp_path):
     async with desk_for(tmp_path, shipped("regex"), "open Regex") as view:
         found = (await seeded(view, 3)).values()
-    assert "Matches (rev r) w.reverse ↔ Matches r w" in found
+    assert "Matches (rev r) w ↔ Matches r w.reverse" in found
     assert "Matches (rev r) w → Matches r w" not in found
 
 

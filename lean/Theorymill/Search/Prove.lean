@@ -64,9 +64,9 @@ private def derived (guessing : Guessing) (most : Nat) (statement : Expr) : Sear
 
 /-- The laws that the theorist finds about the goal's functions and relations, lemmas first. -/
 private def lawsNear (guessing : Guessing) : SearchM (Array Expr) := inFixedContext guessing do
-  let reached := (← read).library.reached
-  let constants := ((ownConstants (← getEnv)).map (·.name)).filter fun it =>
-    reached.contains it && !(privateToUserName it).isInternalDetail
+  let (env, reached) := (← getEnv, (← read).library.reached)
+  let constants := ((ownConstants env).map (·.name)).filter fun it =>
+    reached.contains it && isWritten env it && !(privateToUserName it).isInternalDetail
   let laws ← orNothing ((← read).lawsAbout constants (min 20 ((← share 3) / 1000)))
   laws.filterMapM fun law => do
     let levels := (collectLevelParams {} law).params.toList

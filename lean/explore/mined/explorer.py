@@ -89,7 +89,7 @@ class Miner:
         is_cut_short = self._laws is None and found.get("cutShort", False)
         best = [it for it in laws[: ranking.BEST] if it not in self._headlines]
         self._before_deepening = best if is_cut_short else None
-        lesser = laws[ranking.WORTHY :]
+        lesser = [*laws[ranking.WORTHY :], *filter(ranking.is_contrived, laws)]
         self._lesser = {it.statement for law in lesser for it in (law, *law.fallbacks)}
         self._by_text |= {it.statement: it for law in laws for it in (law, *law.fallbacks)}
         self._laws = self._steered(ranking.in_tiers(laws))
@@ -164,7 +164,8 @@ class Miner:
         if not (standing.theorems or standing.open or standing.closed or self._agenda.text):
             # A glance has too few models to test a law about given operations.
             sure = (it for it in self._first if it.cost <= _SURE and not _is_about_models(it))
-            plain = (it for it in sure if not wording.form_of(it).is_famous)
+            usual = (it for it in sure if not ranking.is_contrived(it))
+            plain = (it for it in usual if not wording.form_of(it).is_famous)
             if found := await self._take(ranking.in_tiers([*plain]), standing, count):
                 return found
         await self._mine()

@@ -13,6 +13,8 @@ BEST, WORTHY = _TIERS[:2]
 _HEADLINES = 3
 #: What is added to a law's cost.
 _CONTRIVED, _FAMOUS = 4, -2
+#: A contrived law that costs more is not stated at all.
+_DEAREST_CONTRIVED = 10
 
 
 def peels(law: MinedLaw) -> bool:
@@ -38,11 +40,17 @@ def _repeats(node: Node) -> bool:
     return len({*variables}) < len(variables)
 
 
+def _is_fork(premises: Sequence[Node]) -> bool:
+    """Whether they lead from one start to two ends, as those of confluence do."""
+    starts = [it.parts[0] for it in premises if len(it.parts) == 2]
+    return len(starts) == 2 and starts[0] == starts[1]
+
+
 def is_contrived(law: MinedLaw) -> bool:
     """Whether it has a form that the search finds often and a textbook seldom states."""
     claim, premises, heads = law.conclusion, law.premises, _heads(law.conclusion)
     special = [it for it in premises if it.is_own and any(part.parts for part in it.parts)]
-    uses = Counter(it for it in law.nodes if it.is_variable)
+    uses, is_fork = Counter(it for it in law.nodes if it.is_variable), _is_fork(premises)
     return (
         # It assumes something of a call, or of a special term and concludes something else.
         any(node.role == "function" for it in special for node in it.walk())
@@ -50,7 +58,7 @@ def is_contrived(law: MinedLaw) -> bool:
         or any(it.head == "eq" for it in premises)
         or (_shuffles(claim) and not premises and not wording.form_of(law).name)
         or (claim.head == "or" and not heads["exists"])
-        or (claim.head == "exists" and heads["and"] > 0 and len(premises) > 1)
+        or (claim.head == "exists" and heads["and"] > 0 and bool(premises[1:]) and not is_fork)
         or (claim.head == "not" and any(it.head == claim.parts[0].head for it in premises))
         # It pads a smaller law with idle variables, or ties two places of a larger one.
         or sum(count == 1 for count in uses.values()) > 1
@@ -64,7 +72,11 @@ def by_merit(laws: Sequence[MinedLaw]) -> list[MinedLaw]:
     def cost(law: MinedLaw) -> int:
         return law.cost + _FAMOUS * wording.form_of(law).is_famous + _CONTRIVED * is_contrived(law)
 
-    return sorted(laws, key=cost)
+    def is_filler(law: MinedLaw) -> bool:
+        is_minor = law.is_corollary or law.cost > _DEAREST_CONTRIVED
+        return is_minor and is_contrived(law) and not wording.form_of(law).is_famous
+
+    return sorted((it for it in laws if not is_filler(it)), key=cost)
 
 
 def in_tiers(laws: Sequence[MinedLaw]) -> list[MinedLaw]:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from lean.explore.mined import ranking
@@ -38,3 +40,17 @@ def test_a_contrived_law_goes_after_longer_ones_and_a_famous_one_before_shorter_
     shorter = law(step(a, b), step(a, c), eq(b, c), cost=4)
     ranked = ranking.by_merit([shorter, contrived, PRESERVATION, congruence])
     assert ranked == [PRESERVATION, shorter, congruence, contrived]
+
+
+def test_a_contrived_law_that_is_long_or_a_corollary_is_not_stated():
+    short = law(step(shift(a), b), step(a, b))
+    long, corollary = replace(short, cost=11), replace(short, is_corollary=True)
+    plain = law(step(a, b), step(shift(a), shift(b)), cost=12)
+    assert ranking.by_merit([long, corollary, short, plain]) == [short, plain]
+
+
+def test_two_paths_from_one_start_may_be_joined():
+    exists, both = symbol("exists", "logic"), symbol("and", "logic")
+    joined = exists(d, both(step(b, d), step(c, d)))
+    assert not ranking.is_contrived(law(step(a, b), step(a, c), joined))
+    assert ranking.is_contrived(law(step(a, b), step(c, a), joined))

@@ -12,6 +12,7 @@ from lean.errors import BadInput, Fault
 from lean.judge import process
 from lean.judge.judge import MAX_IDLE, Judge
 from lean.runtime.process_pool import MAX_AHEAD
+from lean.runtime.programs import CHECKER, ELABORATOR
 from lean.syntax.challenge import Challenge
 from lean.syntax.source import MAX_SOURCE_BYTES
 from tests.processes import gone, until
@@ -232,7 +233,7 @@ async def test_a_crash_of_the_checker_is_a_fault_and_the_judge_recovers(project)
         await judge.ready()
         (checker,) = set(programs("Judge.Checker")) - set(before)
         checker.suspend()
-        (held,) = [each for each in judge.processes if each.module == process.CHECKER]
+        (held,) = [each for each in judge.processes if each.module == CHECKER]
         ruling = asyncio.create_task(judge.rule(SWAP, PROOF))
         await until(lambda: not held.usable)
         checker.kill()
@@ -291,7 +292,7 @@ async def test_a_verdict_says_whether_the_solution_may_have_run_code(judge, solu
 
 async def test_an_elaborator_serves_again_only_if_no_solution_ran_code_in_it(workbench):
     def elaborators():
-        return {each for each in judge.processes if each.module == process.ELABORATOR}
+        return {each for each in judge.processes if each.module == ELABORATOR}
 
     async with Judge(workbench.project) as judge:
         assert (await judge.rule(SWAP, PROOF)).accepted

@@ -114,7 +114,7 @@ async def test_a_generated_derivation_becomes_a_disproof_that_the_judge_accepts(
 
 
 async def test_a_counterexample_among_deep_derivations_is_made_small_enough_to_prove(workbench):
-    source = dict(statements("regex"))["Expected.nullable_iff"].rpartition("theorem nullable_iff")[0]
+    source = dict(statements("regex"))["Expected.rev_rev"].rpartition("theorem rev_rev")[0]
     source += "theorem law (r u w) : Matches r (u ++ w) → Matches r.star u := sorry\n"
     found = await prove(workbench.pool, source, "Expected.law", effort="quick")
     assert found.kind == "disproof" and found.text.count("Re.char") < 8, found.text

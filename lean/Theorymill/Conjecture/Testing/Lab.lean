@@ -67,7 +67,7 @@ def number (value : Value) : LabM Nat := do
   lab.numbers.modify (·.insert value found)
   return found
 
-private def isTiny (size : Nat) (value : Value) : Bool := value matches .table .. || value.size ≤ size
+def isTiny (size : Nat) (value : Value) : Bool := value matches .table .. || value.size ≤ size
 
 /-- Whether a true claim should be found so in this row: its derivation cannot be long. -/
 def isEasy (row : Row) (claim : Term) : LabM Bool := do

@@ -54,6 +54,62 @@ private def traitsOf (types : Array Term) (numbers : Array Nat) : LabM (Array ((
     #[if isTerm && values[number]!.size < 7 then ((1, index, values[number]!.size), 4) else ((0, index, number), 2)]
       ++ if lab.worlds.size == 1 then twins.map fun other => ((2, index, other), 3) else #[]
 
+/-- In a random order, those `facts` of its relation that agree with `atom` where it has values. -/
+private def fitting (types : Array Term) (row : Row) (atom : Term) (facts : Array (Array Nat)) :
+    LabM (Array (Array Nat)) := do
+  let fixed ← atom.arguments.mapM (eval types row)
+  roll (shuffled (facts.filter fun fact => (fixed.zip fact).all fun (a, b) => a == 0 || a == b))
+
+/-- Values for `wanted` with which `atom` is the `fact`. -/
+private def matched (types : Array Term) (row : Row) (atom : Term) (wanted fact : Array Nat) :
+    LabM (Array (Array Nat)) := do
+  let lab ← read
+  let values := (← envOf row.world fact).extract lab.signature.parameters.size
+  let same (slot : Nat → Code) := Code.all <| (atom.arguments.zip values).toList.map
+    fun (part, value) => .equal (codeOf lab slot part) (.value value)
+  return (← solved types row same wanted (some 1)).getD #[]
+
+/-- One try at applying `rule` to `facts` of the relation that it concludes. -/
+private def applied (rule : Clause) (facts : Array (Array Nat)) : LabM (Option (Array Nat)) := do
+  let lab ← read
+  let mut row : Row := ⟨0, rule.types.map fun _ => 0⟩
+  let (own, others) := rule.premises.partition (·.head == rule.conclusion.head)
+  for premise in (← roll (shuffled own)) ++ others do
+    let wanted := (rule.reached #[] premise).filter (row.values[·]! == 0)
+    let mut options := #[]
+    if own.contains premise then
+      for fact in (← fitting rule.types row premise facts).take 8 do
+        if options.isEmpty then options ← matched rule.types row premise wanted fact
+    if options.isEmpty then
+      options := (← solved rule.types row (codeOf lab · premise) wanted (some 2)).getD #[]
+    let some values := options[0]? | return none
+    row := row.set wanted values
+  let rest := (Array.range rule.types.size).filter (row.values[·]! == 0)
+  let fact ← rule.conclusion.arguments.mapM (eval rule.types (← draw rule.types row rest true))
+  return if fact.contains 0 then none else fact
+
+/-- More facts of the relation `head`, by its rules from these. A search from the conclusion seldom
+finds a derivation in which every part matters, so some argument takes few values: the word that
+matches, the type, the result. Each new fact has a rare value there. -/
+private def enriched (head : Nat) (facts : Array (Array Nat)) : LabM (Array (Array Nat)) := do
+  let lab ← read
+  let rules := lab.signature.rules.filter fun it => it.conclusion.head == head
+    && it.premises.any (·.head == head) && lab.signature.given.contains it
+  let variety (place : Nat) := (Std.HashSet.ofArray (facts.map (·[place]!))).size
+  let places := (Array.range (facts.getD 0 #[]).size).insertionSort (variety · < variety ·)
+  let some poorest := places[0]? | return facts
+  let mut (all, parents) := (facts, facts)
+  let limit := (← IO.getNumHeartbeats) + 1200000
+  for _ in [0:1500] do
+    if all.size ≥ facts.size + 80 || (← IO.getNumHeartbeats) > limit then break
+    let some rule ← roll (pick rules) | break
+    let some fact ← applied rule parents | continue
+    let values ← lab.values.get
+    if fact.all (fun it => isTiny 12 values[it]!) && !all.contains fact
+        && all.countP (·[poorest]! == fact[poorest]!) < 4 then
+      (all, parents) := (all.push fact, parents ++ .replicate 3 fact)
+  return all
+
 /-- Values for `wanted` with which `atom` holds, the small ones first. -/
 private partial def solutions (types : Array Term) (row : Row) (atom : Term) (form : UInt64) (all wanted : Array Nat) :
     LabM (Array (Array Nat)) := do
@@ -83,19 +139,16 @@ private partial def solutions (types : Array Term) (row : Row) (atom : Term) (fo
       if isRuled && answer.any (·.isEmpty) then return #[]
       found := answer.getD #[]
     -- Derivations are dear, so those of the bare relation are matched against the atom.
+    let bare := lab.signature.pattern atom.head
+    let mut pool := #[]
     if isRuled && !isGeneral && (isFree || found.isEmpty) then
-      let bare := lab.signature.pattern atom.head
       let places := Array.range bare.types.size
-      let pool ← solutions bare.types ⟨row.world, places.map fun _ => 0⟩ bare.conclusion
+      pool ← solutions bare.types ⟨row.world, places.map fun _ => 0⟩ bare.conclusion
         (hash (bare.conclusion, bare.types.map (·.head))) places places
-      let fixed ← atom.arguments.mapM (eval types row)
-      let fitting := pool.filter fun fact => (fixed.zip fact).all fun (a, b) => a == 0 || a == b
-      for fact in (← roll (shuffled fitting)).take (if isStaged then 24 else if isFree then 200 else 4) do
-        let values := (← envOf row.world fact).extract lab.signature.parameters.size
-        let same (slot : Nat → Code) := Code.all ((atom.arguments.zip values).toList.map fun (part, value) =>
-          .equal (codeOf lab slot part) (.value value))
-        found := found ++ (← solved types row same wanted (some 1)).getD #[]
-    let limit := (← IO.getNumHeartbeats) + if isGeneral && lab.worlds.size == 1 then 2500000 else if isFree then 300000 else 10000
+      let most := if isStaged then 24 else if isFree then 280 else 4
+      for fact in (← fitting types row atom pool).take most do
+        found := found ++ (← matched types row atom wanted fact)
+    let limit := (← IO.getNumHeartbeats) + if isGeneral && lab.worlds.size == 1 then 2500000 else if isStaged then 600000 else if isFree then 300000 else 10000
     let mut seen : Std.HashSet (Array Nat) := .ofArray found
     let mut counts : Std.HashMap (Nat × Nat × Nat) Nat := {}
     for round in [0:tries] do
@@ -113,7 +166,11 @@ private partial def solutions (types : Array Term) (row : Row) (atom : Term) (fo
         let size := if isFree then round / 3 % 3 + min 2 (round / 45) else 2
         more := (← solved types row (codeOf lab · atom) wanted size).getD #[]
       if isStaged && round % 3 == 1 then
-        let start ← draw types row inputs
+        let mut start ← draw types row inputs
+        -- A call is often in the relation if its argument is.
+        if let (some fact, some input) := (← roll (pick pool), ← roll (pick inputs)) then
+          if let some like ← roll (pick ((fact.zip bare.types).filter (·.2 == types[input]!))) then
+            start := start.set #[input] #[like.1]
         more := more ++ (← solutions types start atom form all outputs).map fun it =>
           chosen (start.set outputs it)
       for values in more do
@@ -121,6 +178,8 @@ private partial def solutions (types : Array Term) (row : Row) (atom : Term) (fo
         if seen.contains values || isFree && traits.any fun (it, part) => counts.getD it 0 > 12 + found.size / part then continue
         (found, seen) := (found.push values, seen.insert values)
         counts := traits.foldl (fun counts (it, _) => counts.insert it (counts.getD it 0 + 1)) counts
+    if isRuled && isGeneral && lab.worlds.size == 1 && !bare.types.any lab.signature.isFunction then
+      found ← enriched atom.head found
     let values ← lab.values.get
     return ((found.map fun it => (it.foldl (· + values[·]!.size) 0, it)).qsort (·.1 < ·.1)).map (·.2)
 
