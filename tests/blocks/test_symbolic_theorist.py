@@ -327,11 +327,14 @@ async def test_the_agenda_steers_mined_laws_and_a_proved_one_is_not_proposed_aga
     assert again and not {it.statement for it in again} & {it.statement for it in first}
 
 
-async def test_a_premise_about_a_call_is_tested_on_large_arguments(tmp_path):
+async def test_premises_are_tested_on_large_arguments_and_on_rich_derivations(tmp_path):
     async with desk_for(tmp_path, shipped("regex"), "open Regex") as view:
         found = (await seeded(view, 3)).values()
     assert "Matches (rev r) w ↔ Matches r w.reverse" in found
     assert "Matches (rev r) w → Matches r w" not in found
+    # Each is false only of a word with two letters, which few derivations from the top have.
+    assert "Matches r.star (u ++ w) → Matches r.star w" not in found
+    assert "Matches (r.alt s) w → Matches (r.alt s) w.reverse" not in found
 
 
 async def test_a_definition_of_the_derived_file_is_explored(group):

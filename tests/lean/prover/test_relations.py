@@ -118,3 +118,11 @@ async def test_a_counterexample_among_deep_derivations_is_made_small_enough_to_p
     source += "theorem law (r u w) : Matches r (u ++ w) → Matches r.star u := sorry\n"
     found = await prove(workbench.pool, source, "Expected.law", effort="quick")
     assert found.kind == "disproof" and found.text.count("Re.char") < 8, found.text
+
+
+async def test_no_lemma_is_guessed_about_what_lean_generates(workbench):
+    source = dict(statements("regex"))["Expected.matches_rev"]
+    notes = []
+    await prove(workbench.pool, source, "Expected.matches_rev", refute=False, say=notes.append)
+    assert any(it.startswith("Lemma rev_rev") for it in notes)
+    assert not any("ctorIdx" in it for it in notes)
