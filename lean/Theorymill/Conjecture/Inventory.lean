@@ -143,7 +143,8 @@ def inventory (own : Array ConstantInfo) (things derived : Array Expr) : ReadM U
   let mut (laws, definitions) := (#[], #[])
   for thing in things do
     let type ← inferType thing
-    if ← pure (isPlumbing thing) <||> Eval.isKind type <||> Eval.isDecision type then continue
+    let isSize := thing.isFVar && type.isConstOf ``Nat
+    if ← pure (isPlumbing thing || isSize) <||> Eval.isKind type <||> Eval.isDecision type then continue
     if (← contents thing (if thing.isFVar then 0 else 1)).size > 1 then continue
     if ← isProp type then laws := laws.push type
     else offer (← spelled thing) (placeOf thing.getAppFn.constName) true
@@ -189,7 +190,7 @@ def inventory (own : Array ConstantInfo) (things derived : Array Expr) : ReadM U
   for symbol in functions do
     if symbol.kind == .defined && !symbol.implied.contains true then lifts symbol types
   -- What the definitions compute with belongs to the language of their laws.
-  let arithmetic := [``HMul.hMul, ``HSub.hSub, ``Max.max, ``Min.min, ``HPow.hPow, ``Neg.neg, `apply]
+  let arithmetic := [``HMul.hMul, ``HSub.hSub, ``Max.max, ``Min.min, ``HPow.hPow, ``Neg.neg, ``List.length, `apply]
   let used := signature.given.flatMap (·.parts.foldl (fun all it => it.subterms all) #[]) |>.map (·.head)
   modify fun it => { it with symbols := it.symbols.mapIdx fun head symbol => { symbol with
     explored := symbol.explored || arithmetic.contains symbol.name || used.contains head && describers.contains symbol.name } }

@@ -150,7 +150,7 @@ private def monotonicity (signature : Signature) : MetaM (Array Law) := do
       let form := json% [{ word: "mono", role: "logic", level: 0, text: "", parts: [$about] }]
       return some { statement, parameters := signature.binders.size, cost := 5, level := symbol.level, form }
 
-/-- Runs `action` with closed terms in place of the types and of the library's instances for them.
+/-- Runs `action` with closed terms in place of the types, the sizes and the library's instances.
 The other binders are the parameters that a model gives values to. -/
 private partial def withCarriers (binders : List Expr) (action : Array Expr → Eval.M α)
     (parameters : Array Expr := #[]) : Eval.M α := do
@@ -159,6 +159,7 @@ private partial def withCarriers (binders : List Expr) (action : Array Expr → 
   let fix (value : Expr) := withReader (fun it => { it with fixed := it.fixed.push x, standIns := it.standIns.push value })
     (withCarriers rest action parameters)
   if type.isSort then return ← fix (Eval.finiteCarrier (5 + (← readThe Eval.Session).fixed.size))
+  if type.isConstOf ``Nat then return ← fix (mkNatLit 3)
   if ← Eval.isDecision type then return ← withCarriers rest action parameters
   if Explore.plumbing.contains type.getAppFn.constName || type.isAppOf ``LawfulBEq then
     if let some value ← (observing? (synthInstance (← Eval.closed type)) : MetaM _) then return ← fix value

@@ -1,7 +1,7 @@
 import Theorymill.Eval.Compile
 import Theorymill.Explore.Setting
 
-/-! The parameters that a theory's laws share: types, classes, and a relation or a system that its
+/-! The parameters that a theory's laws share: types, sizes, classes, and a relation or a system that its
 definitions are about. A setting is the binders of `∀ …, True`. -/
 
 open Lean Meta
@@ -18,6 +18,16 @@ private def isSubject (earlier : Array Expr) (type : Expr) : MetaM Bool := do
   forallTelescope constructor.type fun binders _ =>
     (binders.extract constructor.numParams).anyM fun it => return (← inferType it).isForall
 
+/-- Whether the number `n` says how large a type such as `Fin n` is, and indexes no family of terms. -/
+private def isSize (n : Expr) (later : Array Expr) : MetaM Bool := do
+  let env ← getEnv
+  let indexes (e : Expr) := e.getAppArgs.any (·.containsFVar n.fvarId!)
+    && e.getAppFn.constName?.any fun name => isInductiveCore env name && !isStructure env name
+      && (env.find? name).any (!·.type.getForallBody.isProp) && name != ``List && name != ``Option
+  let types ← later.mapM inferType
+  return (← inferType n).isConstOf ``Nat && types.any (·.containsFVar n.fvarId!)
+    && types.all fun it => (it.find? indexes).isNone
+
 /-- How many leading binders of `type` are parameters. -/
 def parameterCount (type : Expr) : MetaM Nat :=
   forallTelescope type fun binders _ => do
@@ -28,7 +38,9 @@ def parameterCount (type : Expr) : MetaM Nat :=
         let isLate := (binders.extract count index).any (domain.containsFVar ·.fvarId!)
         unless isLate && (← Eval.isDecision domain) do count := index + 1
       else if count == index then
-        if domain.isSort && !domain.isProp then (count, types) := (index + 1, types.push binder)
+        let isType := domain.isSort && !domain.isProp
+        if ← pure isType <||> isSize binder (← (binders.extract index).filterM (notM <| isProof ·)) then
+          (count, types) := (index + 1, types.push binder)
         else if !(hasSubject && domain.isForall) && (← isSubject types domain) then (count, hasSubject) := (index + 1, true)
     return count
 
@@ -66,7 +78,8 @@ def uses (things : Array Expr) (name : Name) : MetaM (Array (Expr × Expr)) := d
 /-- Whether this is a record of functions over the types among `binders`, and no class. -/
 def isSystem (binders : Array Expr) (type : Expr) : MetaM Bool :=
   pure (!type.isForall) <&&> (·.isNone) <$> isClass? type <&&> notM (isProp type) <&&> do
-    isSubject (← binders.filterM fun it => return (← inferType it).isSort) type
+    let types ← binders.filterM fun it => return (← inferType it) matches .sort _ | .const ``Nat _
+    isSubject types type
 
 /-- The systems that the theory's definitions make of all the systems among `binders`, such as the
 product of two automata. -/

@@ -87,6 +87,8 @@ structure Function where
   sets : Array Nat := #[]
   /-- Whether it is `List.Mem`, which is too common to be left to its rules. -/
   isMember := false
+  /-- Whether its results are kept. Well-founded recursion often meets the same call many times. -/
+  isTabled := false
   /-- Answers in place of rules with which a search would not end. -/
   oracle : Option (Array Value → Bool) := none
   deriving Inhabited

@@ -9,7 +9,7 @@ namespace Theorymill.Eval
 
 structure Session where
   program : IO.Ref Program
-  /-- Locals that are types or instances, and the closed terms that stand in for them. -/
+  /-- Locals that are types, instances or sizes, and the closed terms that stand in for them. -/
   fixed : Array Expr := #[]
   standIns : Array Expr := #[]
 
@@ -156,6 +156,7 @@ partial def compile (slots : Slots) (e : Expr) (depth := 0) : M Code := do
   | .lit (.natVal n) => return .value (.nat n)
   | .lit (.strVal text) => return .value (.str text)
   | .letE _ _ value body _ => return ← inner (body.instantiate1 value)
+  | .fvar _ => if let some size := (← closed e).nat? then return .value (.nat size)
   | _ => pure ()
   let type ← whnfR (← inferType e)
   if let some claim := type.app1? ``Decidable then return ← inner claim
@@ -233,11 +234,13 @@ partial def condition (slots : Slots) (x : Expr) : M (Option Code) := do
   let .inductInfo info ← getConstInfo name | return none
   relation slots info levels type.getAppArgs (some x)
 
-/-- The arguments that are closed types or instances, and a key that has just those. -/
+/-- The arguments that are closed types, instances or sizes, and a key that has just those. -/
 partial def static (head : Expr) (arguments : Array Expr) : M (Array (Option Expr) × Expr) := do
-  let fixed ← arguments.mapM fun argument => do
+  let fixed ← arguments.mapIdxM fun index argument => do
     let argument ← closed argument
     if argument.hasFVar then return none
+    if argument.nat?.isSome && (← read).standIns.contains argument then
+      return if (← getFunInfo head).paramInfo[index]?.any (·.hasFwdDeps) then some argument else none
     let type ← inferType argument
     let isStatic ← isKind type <||> (·.isSome) <$> isClass? type <&&> notM (isDecision type)
     return if isStatic then some argument else none
@@ -329,7 +332,8 @@ partial def constant (slots : Slots) (name : Name) (levels : List Level) (e : Ex
     let value := value.instantiateLevelParams info.levelParams levels
     if isInlined env name || env.isProjectionFn name then return ← inner (value.beta arguments)
     let (own, more) := (arguments.take info.type.getForallArity, arguments.extract info.type.getForallArity)
-    let blank : Function := { arity := 0, isClaim := info.type.getForallBody.isProp }
+    let isClaim := info.type.getForallBody.isProp
+    let blank : Function := { arity := 0, isClaim, isTabled := !isClaim && (Elab.WF.eqnInfoExt.find? env name).isSome }
     let call ← callOf slots e.getAppFn own blank fun all slots => compile slots (value.beta all)
     if more.isEmpty then return call else return .apply call (← more.mapM inner)
 

@@ -20,7 +20,7 @@ structure Machine where
   /-- An atom was met while it was being solved. -/
   circular := false
   atoms : Std.HashMap (Nat × Array Value) Status := {}
-  /-- In a finite model: the calls that have been answered, and the atoms that are being solved. -/
+  /-- The calls that have been answered, and in a finite model the atoms that are being solved. -/
   answered : Std.HashMap (Nat × Array Value) Value := {}
   active : List (Nat × Array Value) := []
   /-- While a model is sought, its tables hold unknowns. These are their values so far. -/

@@ -129,7 +129,7 @@ partial def enter (stack function : Nat) (arguments : Array Value) : RunM Value 
     return .ofBool (items.contains arguments[0]!)
   let compute := if found.isInductive then .ofBool <$> decide stack (atom · function arguments)
     else run (stack + 1) arguments found.body
-  unless found.isClaim && (← program).isFinite do return ← compute
+  unless found.isTabled || found.isClaim && (← program).isFinite do return ← compute
   let key := (function, arguments)
   if let some known := (← machine).answered[key]? then return known
   let active ← (← read).2.modifyGet fun it => (it.active, it)
@@ -137,7 +137,7 @@ partial def enter (stack function : Nat) (arguments : Array Value) : RunM Value 
   if active.contains key then return .ofBool false
   if found.isInductive then update ({ · with active := key :: active })
   let value ← try compute finally update ({ · with active })
-  update fun it => if it.cells.isEmpty && (value.isTrue || active.isEmpty)
+  update fun it => if it.cells.isEmpty && (if found.isTabled then !it.sampled else value.isTrue || active.isEmpty)
     then { it with answered := it.answered.insert key value } else it
   return value
 

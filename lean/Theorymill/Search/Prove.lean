@@ -161,6 +161,8 @@ private partial def prove (goal : MVarId) (guessing : Guessing) : OptionT Search
       if let some proof := proof then return proof
       plans := plans.set! index plan
       if index == 0 && round == 0 && isRoot then
+        if inductions.isEmpty then
+          if let some proof ← afresh (← grindHeartbeats) (unfolding goal).run then return proof
         if let some proof ← within (← share (if inductions.isEmpty then 1 else 4)) (byChoice goal).run then return proof
     if chosen.contains 0 && round == 0 then
       if let some proof ← optional (divided { guessing with depth := 0 }) then return proof

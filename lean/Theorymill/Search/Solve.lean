@@ -171,6 +171,15 @@ def quickly (goal : MVarId) (relational : Bool) : OptionT SearchM Proof :=
   let tactics := ["assumption", "rfl", "omega"] ++ if relational then [] else ["contradiction"]
   firstOf (tactics.map ({ tactic := ·, heartbeats := 100 })) goal
 
+/-- `grind` on what is left when no defined predicate is. Under a quantifier it would wait for an
+instance of the predicate before it unfolds it. -/
+def unfolding (goal : MVarId) : OptionT SearchM Proof := do
+  let hints := (← read).library.predicates
+  guard (hints.size > 1)
+  Move.follow { tactic := "simp only{} at *", hints } goal fun _ rest => do
+    let move ← grind rest (← grindHeartbeats)
+    { move with hints := move.hints.filter fun it => !hints.any (·.text == it.text) }.close rest
+
 /-- The tactics for a goal that nothing can take apart. -/
 def lastResort (goal : MVarId) : OptionT SearchM Proof := do
   let { level, library, .. } ← read

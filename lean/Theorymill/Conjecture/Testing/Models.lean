@@ -119,6 +119,10 @@ private partial def make (env : Array Value) (inTable : Bool) : Plan → BuildM 
     let options ← if options.size == 2 && options.contains (.ofBool true) then do
         let first : Bool := (← RunM.draw (below 100)) < (← read).density
         pure #[.ofBool first, .ofBool !first]
+      else if options.any (· matches .nat _) then do
+        -- Weights and counts that are mostly small let premises about them hold.
+        let first := Value.nat ((← RunM.draw (below 6)) * (← read).density / 60)
+        pure (#[first] ++ options.filter (· != first))
       else pure options
     let some first := options[0]? | throw ()
     unless inTable do return first
