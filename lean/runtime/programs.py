@@ -25,7 +25,8 @@ _OLDER_DO = "-Dweak.backward.do.legacy=true"
 #: The theorist spends most of its time in these. Optimizing all would triple the time to compile.
 _HOT = {
     *(f"Theorymill.Eval.{it}" for it in ("Code", "Machine", "Run", "Samples")),
-    *(f"Theorymill.Conjecture.{it}" for it in ("Term", "Testing.Lab", "Testing.Rows")),
+    *(f"Theorymill.Conjecture.Testing.{it}" for it in ("Lab", "Solutions", "Rows")),
+    "Theorymill.Conjecture.Term",
 }
 GPERFTOOLS_VERSION = "2.18.1"
 
