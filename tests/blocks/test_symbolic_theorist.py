@@ -337,6 +337,37 @@ async def test_premises_are_tested_on_large_arguments_and_on_rich_derivations(tm
     assert "Matches (r.alt s) w → Matches (r.alt s) w.reverse" not in found
 
 
+async def test_a_size_is_a_parameter_and_an_endless_search_starves_no_other_law(tmp_path):
+    source = """\
+structure Net (n : Nat) where
+  flow : Fin n → Fin n → Nat
+variable {n : Nat}
+def fire (N : Net n) (m : Fin n → Nat) (t : Fin n) : Fin n → Nat := fun p => m p + N.flow t p
+inductive Run (N : Net n) : (Fin n → Nat) → List (Fin n) → (Fin n → Nat) → Prop
+  | nil {m} : Run N m [] m
+  | cons {m t ts k} : Run N (fire N m t) ts k → Run N m (t :: ts) k
+def Reachable (N : Net n) (m k : Fin n → Nat) : Prop := ∃ ts, Run N m ts k
+def Apart (N : Net n) (t u : Fin n) : Prop := ∀ p, N.flow t p = 0 ∨ N.flow u p = 0
+"""
+    async with desk_for(tmp_path, source) as view:
+        assert {"fire_fire", "apart_comm"} <= (await seeded(view, 3)).keys()
+
+
+async def test_a_function_that_repeats_its_calls_is_explored(tmp_path):
+    source = """\
+inductive Short : List Nat → Prop | nil : Short []
+def dist : List Nat → List Nat → Nat
+  | [], ys => ys.length
+  | xs, [] => xs.length
+  | a :: xs, b :: ys =>
+    min (dist xs ys + if a = b then 0 else 1) (min (dist xs (b :: ys)) (dist (a :: xs) ys) + 1)
+termination_by xs ys => xs.length + ys.length
+"""
+    async with desk_for(tmp_path, source) as view:
+        found = (await seeded(view, 2)).values()
+    assert {"dist xs ys = dist ys xs", "dist (xs ++ ys) xs = ys.length"} <= {*found}
+
+
 async def test_a_definition_of_the_derived_file_is_explored(group):
     square = "def square {G : Type u} [MyGroup G] (a : G) : G := a * a\n"
     view = replace(group, prelude=group.prelude.then(square), defined=["Derived.square"])

@@ -120,9 +120,16 @@ async def test_a_counterexample_among_deep_derivations_is_made_small_enough_to_p
     assert found.kind == "disproof" and found.text.count("Re.char") < 8, found.text
 
 
-async def test_no_lemma_is_guessed_about_what_lean_generates(workbench):
+async def test_a_predicate_under_a_quantifier_is_unfolded(workbench):
+    source = dict(statements("mereology"))["Expected.atom_overlap"]
+    found = await prove(workbench.pool, source, "Expected.atom_overlap", effort="quick")
+    assert found.kind == "proof"
+
+
+async def test_no_lemma_is_guessed_about_what_lean_generates(workbench, monkeypatch):
+    monkeypatch.setattr("lean.prover.search._HEARTBEATS", (1000, 20_000))
     source = dict(statements("regex"))["Expected.matches_rev"]
     notes = []
     await prove(workbench.pool, source, "Expected.matches_rev", refute=False, say=notes.append)
-    assert any(it.startswith("Lemma rev_rev") for it in notes)
+    assert any(it.startswith("Lemma matches_") for it in notes)
     assert not any("ctorIdx" in it for it in notes)

@@ -21,8 +21,8 @@ structure Lab where
   /-- For a relation whose search does not end: a predicate that it implies, and whether the converse
   seems to hold too. -/
   standIns : IO.Ref (Array (Option (Nat × Bool)))
-  /-- For each symbol, how many of its calls had a value, and how many had none. -/
-  tallies : IO.Ref (Array (Nat × Nat))
+  /-- For each symbol, how many of its calls have run out of fuel. -/
+  exhausted : IO.Ref (Array Nat)
   machines : Array (IO.Ref Machine)
   values : IO.Ref (Array Value)
   numbers : IO.Ref (Std.HashMap Value Nat)
@@ -41,7 +41,7 @@ def Lab.new (signature : Signature) (worlds : Array World) : IO Lab := return {
   endless := (Array.range signature.symbols.size).map fun head => signature.rules.any fun rule =>
     rule.conclusion.head == head && rule.premises.any fun it => it.head == head && !it.variables.all rule.conclusion.has
   standIns := ← IO.mkRef (signature.symbols.map fun _ => none)
-  tallies := ← IO.mkRef (signature.symbols.map fun _ => (0, 0))
+  exhausted := ← IO.mkRef (signature.symbols.map fun _ => 0)
   values := ← IO.mkRef #[.erased, .ofBool false, .ofBool true]
   numbers := ← IO.mkRef (.ofList [(.ofBool false, 1), (.ofBool true, 2)])
   calls := ← IO.mkRef {}, solutions := ← IO.mkRef {}, samples := ← IO.mkRef {}, seed := ← IO.mkRef 7
@@ -142,11 +142,11 @@ partial def eval (types : Array Term) (row : Row) (term : Term) : LabM Nat := do
     return ← cached lab.calls (mixed (mixHash (hash head) (hash row.world)) numbers) do
       let env ← envOf row.world numbers
       let fuel := if lab.endless[head]! then (if env.all (isTiny 5) then 500 else 160) else if lab.signature[term].kind == .inductive then 700 else 3000
-      -- In a finite model most searches end. One that often does not must not starve the others.
-      let (ended, open_) := (← lab.tallies.get)[head]!
-      let fuel := if lab.worlds.size > 1 && open_ > 4 + ended / 10 then 15 else fuel
+      -- In a finite model most searches end. One that does not must not starve the others.
+      let fuel := if lab.worlds.size > 1 && (← lab.exhausted.get)[head]! > 2 then 25 else fuel
       let value ← inWorld row.world fuel (enter 0 lab.signature.symbols[head]!.code env)
-      lab.tallies.modify (·.set! head (if value.isSome then (ended + 1, open_) else (ended, open_ + 1)))
+      if let (none, some machine) := (value, lab.machines[row.world]?) then
+        if (← machine.get).fuel == 0 then lab.exhausted.modify (·.modify head (· + 1))
       value.elim (pure 0) number
   if head == 5 then return 1
   if head == 6 then return ← witnessed types row term
