@@ -350,7 +350,7 @@ def Reachable (N : Net n) (m k : Fin n → Nat) : Prop := ∃ ts, Run N m ts k
 def Apart (N : Net n) (t u : Fin n) : Prop := ∀ p, N.flow t p = 0 ∨ N.flow u p = 0
 """
     async with desk_for(tmp_path, source) as view:
-        assert {"fire_fire", "apart_comm"} <= (await seeded(view, 3)).keys()
+        assert {"reachable_refl", "apart_comm"} <= (await seeded(view, 3)).keys()
 
 
 async def test_a_function_that_repeats_its_calls_is_explored(tmp_path):

@@ -127,9 +127,14 @@ async def test_a_predicate_under_a_quantifier_is_unfolded(workbench):
 
 
 async def test_no_lemma_is_guessed_about_what_lean_generates(workbench, monkeypatch):
-    monkeypatch.setattr("lean.prover.search._HEARTBEATS", (1000, 20_000))
-    source = dict(statements("regex"))["Expected.matches_rev"]
+    monkeypatch.setattr("lean.prover.search._HEARTBEATS", (0, 16_000))
+    source = """\
+inductive T | a | b | c | d (t : T)
+def peel : T → T | .d t => peel t | t => t
+inductive Leaf : T → Prop | a : Leaf .a | b : Leaf .b
+theorem law (t : T) : Leaf (peel t) := sorry
+"""
     notes = []
-    await prove(workbench.pool, source, "Expected.matches_rev", refute=False, say=notes.append)
-    assert any(it.startswith("Lemma matches_") for it in notes)
+    await prove(workbench.pool, source, "law", refute=False, say=notes.append)
+    assert any(it.startswith("Lemma leaf_spec") for it in notes)
     assert not any("ctorIdx" in it for it in notes)
