@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import importlib
 import logging
 import os
 import signal
@@ -71,8 +70,6 @@ def launch(
                 await check()
             with working("getting Lean and the store ready", overall=True):
                 async with embedded.connected() as started, meanwhile():
-                    # Prefect imports this as a flow starts, and now there is time for it.
-                    await asyncio.to_thread(importlib.import_module, "fastapi.encoders")
                     await started()
                     return await flow()
 

@@ -7,13 +7,20 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 from coolname.data import config as word_lists
-from prefect import Flow, flow
+from prefect import Flow
 from prefect.context import FlowRunContext
+from pydantic_core import to_jsonable_python
 
 from warehouse.records import now
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+
+class _Flow(Flow[P, T]):
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Prefect would import FastAPI for this, which holds up the start of every command."""
+        return dict(to_jsonable_python(parameters, serialize_unknown=True))
 
 
 def supervised_flow(
@@ -36,7 +43,7 @@ def supervised_flow(
         async def with_trimmed_fields(*args: Any, **kwargs: Any) -> T:
             return await work(*map(trimmed, args), **{k: trimmed(v) for k, v in kwargs.items()})
 
-        return flow(name=name, flow_run_name=run_name, **options)(with_trimmed_fields)
+        return _Flow(with_trimmed_fields, name=name, flow_run_name=run_name, **options)
 
     return decorate
 
